@@ -1,0 +1,1 @@
+"""Neural-network inference on stock MicroPython and CircuitPython."""

@@ -1,0 +1,1 @@
+"""The host side of sipnn: convert, build, run and deploy."""
