@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test quick lint bench emulators unix
+
+demo: unix
+	$(BIN)/python examples/digits/demo.py
+
+test: unix
+	$(BIN)/pytest -n 2
+
+quick: unix
+	$(BIN)/pytest -n 2 -m "not slow"
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: unix
+	$(BIN)/python benchmarks/run.py
+
+# The interpreters go into the user's cache folder, or $SIPNN_CACHE. What is there already is kept.
+unix emulators: $(INSTALLED)
+	$(BIN)/python -m sipnn_tools.board.install $@
+
+$(INSTALLED): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Board profiles, the interpreters that stand in for boards, and access to both."""

@@ -1,0 +1,28 @@
+"""Runs on the unix port, which has no raw REPL: reads a length and that much code, and answers as one would."""
+
+import sys
+
+import micropython
+
+
+def serve() -> None:
+    scope = {"__name__": "__main__"}
+    while length := sys.stdin.buffer.readline():
+        failure = None
+        try:
+            exec(compile(sys.stdin.buffer.read(int(length)), "<stdin>", "exec"), scope)
+        except SystemExit:
+            pass
+        except BaseException as error:
+            failure = error
+        # The code may have left the heap locked. Locking first keeps the depth from going negative.
+        micropython.heap_lock()
+        while micropython.heap_unlock():
+            pass
+        sys.stdout.write("\x04")
+        if failure is not None:
+            sys.print_exception(failure, sys.stdout)  # type: ignore[attr-defined]
+        sys.stdout.write("\x04")
+
+
+serve()

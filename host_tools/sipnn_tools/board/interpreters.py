@@ -1,0 +1,98 @@
+"""Where the interpreters live: in a per-user cache, so that a checkout and an installed wheel share them."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from sipnn_tools.errors import SipnnError
+
+_UNIX_VERSION = "1.29"
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How QEMU runs an emulated board. Its RAM is a file, with the board's shared memory at an offset."""
+
+    qemu: str
+    arguments: tuple[str, ...]
+    ram_size: int = 16 << 20
+    shared_offset: int = 0
+
+
+EMULATED = {
+    "qemu-m4": Machine("qemu-system-arm", ("-machine", "mps2-an386")),
+    "qemu-m0": Machine("qemu-system-arm", ("-machine", "mps2-an385")),
+    # The E31 is RV32IMAC, so floating-point and bit-manipulation instructions trap. QEMU puts a device
+    # tree at the top of RAM, which must stay clear of the shared memory.
+    "qemu-rv32": Machine(
+        "qemu-system-riscv32", ("-machine", "virt", "-cpu", "sifive-e31", "-bios", "none"), 64 << 20, 16 << 20
+    ),
+}
+
+
+class MissingInterpreterError(SipnnError):
+    """The interpreter is not installed, and could not be installed on the spot."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SIPNN_CACHE") or platformdirs.user_cache_dir("sipnn")).absolute()
+
+
+def firmware_path(board: str) -> Path:
+    return cache_folder() / "emulators" / f"{board}.elf"
+
+
+def find_interpreter(on: str) -> Path:
+    """Return the unix port's executable, installed on first use, or an emulated board's firmware."""
+    if on == "unix":
+        return _unix_port()
+    if not (firmware_path(on).is_file() and shutil.which(EMULATED[on].qemu)):
+        raise MissingInterpreterError(
+            f"the emulated board {on} is not installed: run `make emulators` in a checkout, "
+            "or `python -m sipnn_tools.board.install emulators`"
+        )
+    return firmware_path(on)
+
+
+def _unix_port() -> Path:
+    if chosen := os.environ.get("MICROPYTHON"):
+        if found := shutil.which(chosen):
+            return Path(found).absolute()
+        raise MissingInterpreterError(f"MICROPYTHON is {chosen!r}, which is not a program: fix or unset it")
+    prefix = cache_folder() / f"micropython-{_UNIX_VERSION}"
+    executable = prefix / "bin" / "micropython"
+    if not executable.is_file():
+        try:
+            _install_unix_port(prefix)
+        except Exception as error:  # rattler's exceptions share no base class
+            raise MissingInterpreterError(
+                f"could not install MicroPython's unix port into {prefix} ({error}): "
+                "check the network, or set MICROPYTHON to a micropython executable"
+            ) from error
+    return executable
+
+
+def _install_unix_port(prefix: Path) -> None:
+    import rattler  # slow to import, and needed only once
+
+    async def install(target: Path) -> None:
+        records = await rattler.solve(
+            ["conda-forge"],
+            [f"micropython={_UNIX_VERSION}"],
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, target, show_progress=False, alternative_target_prefix=prefix)
+
+    # Installed aside and renamed, so that an interrupted or concurrent install leaves nothing half done.
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
+        staged = Path(scratch) / prefix.name
+        asyncio.run(install(staged))
+        if not (prefix / "bin" / "micropython").is_file():
+            shutil.rmtree(prefix, ignore_errors=True)
+            staged.rename(prefix)

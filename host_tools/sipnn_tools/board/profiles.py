@@ -1,0 +1,81 @@
+"""What the converter needs to know about a board, read from its TOML profile."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.sizes import parse_size
+
+CPUS = ("x86-64", "cortex-m0", "cortex-m3", "cortex-m4", "cortex-m4f", "rv32imc", "xtensawin", "other")
+_KEYS = ("description", "cpu", "heap", "filesystem")
+
+_HERE = Path(__file__).resolve().parent
+# A wheel carries boards/ as data/; a checkout has it at the top.
+BOARDS_FOLDER = _HERE / "data" if (_HERE / "data").is_dir() else _HERE.parents[2] / "boards"
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    description: str
+    cpu: str
+    heap: int
+    filesystem: int
+
+    @property
+    def has_fpu(self) -> bool:
+        """Whether compiled kernels can use floating-point instructions."""
+        return self.cpu in ("x86-64", "cortex-m4f")
+
+
+def all_boards() -> list[Board]:
+    return [_read(path) for path in _built_in().values()]
+
+
+def load_board(name_or_path: str | Path) -> Board:
+    """Load a built-in profile by its name, or a user's own by its path."""
+    built_in = _built_in()
+    path = built_in.get(str(name_or_path).lower(), Path(name_or_path))
+    if path.suffix.lower() != ".toml" and not path.is_file():
+        raise SipnnError(
+            f"unknown board {str(name_or_path)!r}: choose one of {', '.join(built_in)}, "
+            "or give the path of your own .toml profile"
+        )
+    return _read(path)
+
+
+def _built_in() -> dict[str, Path]:
+    return dict(sorted((path.stem, path) for path in BOARDS_FOLDER.glob("*.toml")))
+
+
+def _read(path: Path) -> Board:
+    try:
+        return _board(path.stem, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        problem = error.strerror
+    except UnicodeDecodeError:
+        problem = "it is not UTF-8 text; save it as UTF-8"
+    except tomllib.TOMLDecodeError as error:
+        problem = f'it is not valid TOML: {error}. Lines look like heap = "192K", with straight quotes'
+    except SipnnError as error:
+        problem = str(error)
+    raise SipnnError(f"board profile {path}: {problem}")
+
+
+def _board(name: str, table: dict[str, object]) -> Board:
+    problems = [f"unknown key {key!r}" for key in table if key not in _KEYS]
+    problems += [f"missing key {key!r}" for key in _KEYS if key not in table]
+    if problems:
+        raise SipnnError(f"{', '.join(problems)}; a profile has exactly the keys {', '.join(_KEYS)}")
+    cpu = str(table["cpu"]).strip().lower()
+    if cpu not in CPUS:
+        raise SipnnError(f"unknown cpu {table['cpu']!r}; choose one of {', '.join(CPUS)}")
+    return Board(name, str(table["description"]), cpu, _size(table, "heap"), _size(table, "filesystem"))
+
+
+def _size(table: dict[str, object], key: str) -> int:
+    try:
+        return parse_size(str(table[key]))
+    except SipnnError as error:
+        raise SipnnError(f"{key}: {error}") from None

@@ -1,0 +1,85 @@
+"""MicroPython's unix port as a board, with a temporary folder for its filesystem."""
+
+import os
+import re
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sipnn_tools.board.device import END_OF_TEXT, Device, DeviceError, Progress, as_text
+from sipnn_tools.board.interpreters import find_interpreter
+
+_SERVER_FRAME = re.compile(rb"  File .*, in serve\n")
+
+
+class UnixDevice(Device):
+    def __init__(self, heap: int) -> None:
+        super().__init__("unix")
+        executable = find_interpreter("unix")
+        server = Path(__file__).with_name("_unix_repl.py").read_text()
+        self._folder = tempfile.TemporaryDirectory(prefix="sipnn-")
+        self._root = Path(self._folder.name).resolve()
+        self._process = subprocess.Popen(
+            [executable, "-X", f"heapsize={heap}", "-c", server],
+            cwd=self._root,
+            env={**os.environ, "MICROPYPATH": f".frozen:{self._root / 'lib'}"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+
+    def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
+        target = self._host_path(path)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(data)
+        except OSError as error:
+            raise DeviceError(f"cannot write {path} on unix: {error.strerror}") from None
+        if progress:
+            progress(len(data), len(data))
+
+    def get(self, path: str) -> bytes:
+        try:
+            return self._host_path(path).read_bytes()
+        except OSError as error:
+            raise DeviceError(f"cannot read {path} on unix: {error.strerror}") from None
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            self._input.close()
+        self._output.close()
+        self._folder.cleanup()
+
+    def _host_path(self, path: str) -> Path:
+        # As on a board, ".." leads no higher than the root.
+        return self._root / os.path.normpath("/" + path).lstrip("/")
+
+    def _exchange(self, code: bytes, timeout: float) -> tuple[bytes, bytes]:
+        deadline = time.monotonic() + timeout
+        with suppress(BrokenPipeError):  # reading then finds out why
+            self._input.write(b"%d\n%s" % (len(code), code))
+            self._input.flush()
+        reply = bytearray()
+        while not (reply.endswith(END_OF_TEXT) and reply.count(END_OF_TEXT) >= 2):
+            left = deadline - time.monotonic()
+            if left <= 0 or not select.select([self._output], [], [], left)[0]:
+                self._process.kill()
+                raise self._timed_out(timeout, bytes(reply))
+            if not (chunk := os.read(self._output.fileno(), 1 << 16)):
+                raise self._crashed(as_text(bytes(reply)))
+            reply += chunk
+        output, traceback, _ = bytes(reply).rsplit(END_OF_TEXT, 2)
+        return output, _SERVER_FRAME.sub(b"", traceback, count=1)
+
+    def _crashed(self, output: str) -> DeviceError:
+        status = self._process.wait()
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return DeviceError(f"unix stopped: {cause}\n{output[-500:]}".rstrip(), output)
