@@ -3,13 +3,12 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "py/mperrno.h"
 #include "py/mphal.h"
 #include "py/runtime.h"
 #include "py/stream.h"
 #include "board.h"
 
-enum { SYS_OPEN = 0x01, SYS_WRITE = 0x05, SYS_READ = 0x06, SYS_ERRNO = 0x13, SYS_EXIT_EXTENDED = 0x20 };
+enum { SYS_OPEN = 0x01, SYS_WRITE = 0x05, SYS_READ = 0x06, SYS_EXIT_EXTENDED = 0x20 };
 enum { MODE_READ = 0, MODE_WRITE = 4, MODE_APPEND = 8 };
 #define APPLICATION_EXIT (0x20026)
 
@@ -52,9 +51,6 @@ void console_receive(void) {
     static uint8_t arrived[512];
     if (sizeof(queue) - (queued - taken) >= sizeof(arrived)) {
         size_t count = transfer(SYS_READ, input, arrived, sizeof(arrived));
-        if (count == 0 && cpu_semihost(SYS_ERRNO, NULL) == MP_EIO) {
-            exit(0); // the host has gone, and nobody is left to stop QEMU
-        }
         for (size_t i = 0; i < count; i++) {
             if (arrived[i] == mp_interrupt_char) {
                 mp_sched_keyboard_interrupt();

@@ -1,4 +1,4 @@
-"""Runs on the unix port, which has no raw REPL: reads a length and that much code, and answers as one would."""
+"""Stands in for the raw REPL that the unix port lacks: reads a length, then that much code, and runs it."""
 
 import sys
 

@@ -101,6 +101,7 @@ class Emulator:
         self.port = os.ttyname(self._host_end)
         size = f"{self._machine.ram_size >> 20}M"
         command = [
+            *("setpriv", "--pdeathsig", "KILL"),  # so that QEMU never outlives a killed test run
             self._machine.qemu,
             *self._machine.arguments,
             *("-nodefaults", "-display", "none", "-semihosting", "-icount", "shift=0"),

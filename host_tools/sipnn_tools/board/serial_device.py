@@ -21,7 +21,7 @@ _FILE_ERRORS = {errno.ENOENT: "there is no such file", errno.ENOSPC: "the filesy
 
 
 class _Line:
-    """A serial port with a deadline, read in bulk. By itself mpremote reads bytewise, and may wait for ever."""
+    """A serial port with a deadline, read in bulk. mpremote alone reads bytewise, and may wait for ever."""
 
     def __init__(self, serial: Any) -> None:
         self._serial = serial
