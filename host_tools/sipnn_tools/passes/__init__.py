@@ -1,0 +1,25 @@
+"""Rewrites that keep a graph's meaning and make it cheaper. Each returns a new graph."""
+
+from sipnn_tools.graph.model import Graph
+from sipnn_tools.passes.fold import fold
+from sipnn_tools.passes.ports import with_layouts
+from sipnn_tools.passes.ranges import drop_idle_clips, quantise_inputs, spread_quantisation
+from sipnn_tools.passes.recognise import recognise
+from sipnn_tools.passes.relayout import Relayout
+
+__all__ = ["channels_last", "optimise"]
+
+
+def optimise(graph: Graph) -> Graph:
+    """Fuses what can be fused, leaves only the moves that are needed, and names the ports' layouts."""
+    graph = with_layouts(graph)
+    # Folding brings transposes together, and cancelling those brings more layers together.
+    for _ in range(2):
+        graph = fold(recognise(Relayout(drop_idle_clips(graph)).finish()))
+    return spread_quantisation(Relayout(graph).finish())
+
+
+def channels_last(graph: Graph) -> Graph:
+    """An optimised graph with every spatial operator and every image port channels last."""
+    graph = fold(Relayout(with_layouts(graph), channels_last=True).finish())
+    return quantise_inputs(spread_quantisation(Relayout(graph).finish()))

@@ -1,0 +1,108 @@
+"""Recognises activations and layer normalisation that an exporter wrote out as arithmetic.
+
+Exporters spell one formula in many ways, so a subgraph is judged by what it computes on probe values.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sipnn_tools.graph import ops
+from sipnn_tools.graph.edit import producers, without_dead_nodes
+from sipnn_tools.graph.evaluate import run_node
+from sipnn_tools.graph.functions import apply
+from sipnn_tools.graph.model import Graph, Node
+from sipnn_tools.graph.ops import Floats
+
+_MOST_NODES = 12
+_FAR = np.geomspace(8, 1e6, 40)
+_PROBE = np.concatenate([-_FAR, np.linspace(-8, 8, 257), _FAR]).astype(np.float32)
+_ACTIVATIONS = [
+    *map(ops.Unary, ("silu", "gelu", "gelu_tanh", "mish", "softsign")),
+    ops.Unary("hard_swish", (1 / 6, 0.5)),
+    ops.Unary("hard_swish", (0.2, 0.5)),
+    ops.Unary("hard_sigmoid", (1 / 6, 0.5)),
+    ops.Unary("hard_sigmoid", (0.2, 0.5)),
+]
+_ANSWERS = np.stack([apply(op, _PROBE) for op in _ACTIVATIONS])
+
+
+def recognise(graph: Graph) -> Graph:
+    graph = without_dead_nodes(graph)
+    made_by = producers(graph)
+    position = {node.outputs[0]: index for index, node in enumerate(graph.nodes)}
+    constants = {n.outputs[0]: n.op.value for n in graph.nodes if isinstance(n.op, ops.Constant)}
+
+    def cones(last: Node) -> Iterator[tuple[str, list[Node]]]:
+        """Ever larger sets of nodes that compute `last` from one tensor alone, with that tensor."""
+        cone: list[Node] = []
+        frontier = {last.outputs[0]}
+        while frontier and len(cone) < _MOST_NODES:
+            tensor = max(frontier, key=lambda name: position.get(name, -1))
+            node = made_by.get(tensor)
+            if node is None or not _works_on_rows(node, graph, constants):
+                return
+            cone.insert(0, node)
+            frontier = (frontier - {tensor}) | {name for name in node.inputs if name not in constants}
+            if len(frontier) == 1 and len(cone) > 1:
+                yield next(iter(frontier)), cone
+
+    for node in graph.nodes:
+        for root, cone in cones(node):
+            shape = graph.shapes[root]
+            if shape != graph.shapes[node.outputs[0]]:
+                continue
+            if any(isinstance(member.op, ops.Reduce) for member in cone):
+                op: ops.Op | None = _layer_norm(root, cone, constants, shape[-1])
+            else:
+                op = _activation(root, cone, constants)
+            if op:
+                node.op, node.inputs = op, [root]
+                break
+    return without_dead_nodes(graph)
+
+
+def _works_on_rows(node: Node, graph: Graph, constants: dict[str, Floats]) -> bool:
+    if isinstance(node.op, ops.Reduce):
+        return node.op == ops.Reduce("mean", (len(graph.shapes[node.inputs[0]]) - 1,))
+    fixed = [constants[tensor] for tensor in node.inputs if tensor in constants]
+    return isinstance(node.op, ops.Unary | ops.Binary) and all(c.size == c.shape[-1] for c in fixed)
+
+
+def _run(root: str, cone: list[Node], constants: dict[str, Floats], rows: Floats) -> Floats:
+    values = {root: rows}
+    for node in cone:
+        inputs = [constants[name].ravel() if name in constants else values[name] for name in node.inputs]
+        on_rows = Node("", ops.Reduce("mean", (1,)), [], []) if isinstance(node.op, ops.Reduce) else node
+        values[node.outputs[0]] = run_node(on_rows, inputs, [rows.shape])[0]
+    return values[cone[-1].outputs[0]]
+
+
+def _activation(root: str, cone: list[Node], constants: dict[str, Floats]) -> ops.Unary | None:
+    if any(constants[name].size > 1 for node in cone for name in node.inputs if name in constants):
+        return None
+    # Every formula either reads its input twice or is a clip between two straight lines.
+    reads = sum(node.inputs.count(root) for node in cone)
+    if reads < 2 and (len(cone) > 3 or not any(getattr(node.op, "function", "") == "clip" for node in cone)):
+        return None
+    errors = np.abs(_run(root, cone, constants, _PROBE) - _ANSWERS) / (1 + np.abs(_ANSWERS))
+    matches = np.flatnonzero(errors.max(axis=1) < 1e-5)
+    return _ACTIVATIONS[matches[0]] if matches.size else None
+
+
+def _layer_norm(root: str, cone: list[Node], constants: dict[str, Floats], width: int) -> ops.Op | None:
+    means = [node.outputs[0] for node in cone if isinstance(node.op, ops.Reduce)]
+    after = [node.op for node in cone if node.inputs[0] in means]
+    shifts = [op.arguments[1] for op in after if isinstance(op, ops.Unary) and op.function == "affine"]
+    if len(means) < 2 or len(shifts) != 1 or shifts[0] <= 0 or width < 2:
+        return None
+    sizes = np.array([1, 1, 1, 1e-3, 1e-2, 0.1, 10, 1e3])[:, None]
+    rows = (np.random.default_rng(0).normal(0.3, 1, (len(sizes), width)) * sizes).astype(np.float32)
+    plain = ops.LayerNorm(np.ones(width, np.float32), np.zeros(width, np.float32), shifts[0])
+    normal = run_node(Node("", plain, [], []), [rows], [rows.shape])[0]
+    with np.errstate(all="ignore"):
+        bias = _run(root, cone, constants, np.zeros_like(rows))[0]
+        scaled = _run(root, cone, constants, rows) - bias
+        gain = (scaled * normal).sum(axis=0) / (normal * normal).sum(axis=0)
+        matches = (np.abs(normal * gain - scaled) <= 1e-5 * (np.abs(gain) + np.abs(bias))).all()
+    return ops.LayerNorm(gain, bias, shifts[0]) if matches else None

@@ -1,0 +1,118 @@
+"""Normalisation by stored statistics, or by those of the input."""
+
+import numpy as np
+
+from sipnn_tools.graph import ops
+from sipnn_tools.read.onnx.builder import Builder, finite
+from sipnn_tools.read.onnx.call import Call, handles
+from sipnn_tools.read.onnx.operators.reduction import reduced
+from sipnn_tools.read.onnx.values import Tensor, check, require
+
+_TINY = 1e-30  # keeps an all-zero vector zero
+
+
+def _epsilon(call: Call) -> float:
+    epsilon = float(finite(call.attribute("epsilon", 1e-5)))
+    check(epsilon >= 0, "its epsilon is negative")
+    return epsilon
+
+
+def _standardised(call: Call, x: Tensor, rows: tuple[int, ...]) -> Tensor:
+    flat = call.build.reshape(x, (*rows, -1))
+    width = flat.shape[-1]
+    op = ops.LayerNorm(np.ones(width, np.float32), np.zeros(width, np.float32), _epsilon(call))
+    return call.build.reshape(call.build.emit(op, [flat], flat.shape), x.shape)
+
+
+def _scaled(call: Call, x: Tensor, shape: tuple[int, ...] | None = None) -> Tensor:
+    """Times input 1 and plus input 2, each seen in `shape` if that is given."""
+    y = x
+    for index, kind in ((1, "mul"), (2, "add")):
+        if call.has(index):
+            factor = call.operand(index)
+            if shape:
+                factor = (
+                    call.build.reshape(factor, shape) if isinstance(factor, Tensor) else factor.reshape(shape)
+                )
+            y = call.build.binary(kind, y, factor)
+    check(y.shape == x.shape, f"its scale or bias does not fit {list(x.shape)}")
+    return y
+
+
+def _per_channel(x: Tensor) -> tuple[int, ...]:
+    return (x.shape[1], *[1] * (x.rank - 2)) if x.rank > 1 else (1,)
+
+
+@handles("BatchNormalization", note="no running statistics as outputs", ignores=("momentum",), folds=False)
+def batch_norm(call: Call) -> Tensor:
+    x, build = call.tensor(), call.build
+    call.choice("spatial", 1)
+    gain, bias, mean, variance = (
+        call.floats(i).astype(np.float64).reshape(_per_channel(x)) for i in range(1, 5)
+    )
+    if call.attribute("training_mode"):
+        turned = build.swap(x, 0, 1)
+        return _scaled(call, build.swap(_standardised(call, turned, turned.shape[:1]), 0, 1), _per_channel(x))
+    scale = gain / np.sqrt(variance + _epsilon(call))
+    return build.binary("add", build.binary("mul", x, scale), bias - mean * scale)
+
+
+@handles("InstanceNormalization", folds=False)
+def instance_norm(call: Call) -> Tensor:
+    x = call.tensor()
+    return _scaled(call, _standardised(call, x, x.shape[:2]), _per_channel(x))
+
+
+@handles("GroupNormalization", ignores=("stash_type",), folds=False)
+def group_norm(call: Call) -> Tensor:
+    x, groups, build = call.tensor(), call.attribute("num_groups"), call.build
+    check(groups > 0 and x.shape[1] % groups == 0, f"{x.shape[1]} channels in {groups} groups")
+    y = _standardised(call, x, (x.shape[0], groups))
+    if call.opset < 21:  # scale and bias were per group
+        return build.reshape(_scaled(call, build.reshape(y, (x.shape[0], groups, -1)), (groups, 1)), x.shape)
+    return _scaled(call, y, _per_channel(x))
+
+
+@handles("LayerNormalization", ignores=("stash_type",), folds=False)
+def layer_norm(call: Call) -> list[Tensor]:
+    x, build = call.tensor(), call.build
+    axis = call.axis(x.rank, -1)
+    y = _scaled(call, _standardised(call, x, x.shape[:axis]))
+    if not any(call.wanted[1:]):
+        return [y]
+    mean = build.reduce("mean", x, range(axis, x.rank))
+    return [y, mean, _inverse_rms(call, build.binary("sub", x, mean), axis)]
+
+
+def _inverse_rms(call: Call, x: Tensor, axis: int) -> Tensor:
+    build = call.build
+    power = build.reduce("mean", build.unary(x, "power", 2), range(axis, x.rank))
+    return build.unary(build.unary(power, "affine", 1, _epsilon(call)), "power", -0.5)
+
+
+@handles("RMSNormalization", ignores=("stash_type",), folds=False)
+def rms_norm(call: Call) -> Tensor:
+    x = call.tensor()
+    return _scaled(call, call.build.binary("mul", x, _inverse_rms(call, x, call.axis(x.rank, -1))))
+
+
+def unit_length(build: Builder, x: Tensor, axis: int, p: int) -> Tensor:
+    length = reduced(build, f"ReduceL{p}", x, [axis])
+    return build.binary("div", x, build.binary("max", length, _TINY))
+
+
+@handles("LpNormalization", folds=False)
+def lp_norm(call: Call) -> Tensor:
+    x = call.tensor()
+    return unit_length(call.build, x, call.axis(x.rank, -1), call.choice("p", 2, 1))
+
+
+@handles("LRN", folds=False)
+def local_response(call: Call) -> Tensor:
+    x, size, build = call.tensor(), call.attribute("size"), call.build
+    require(0 < size <= 2 * x.shape[1] + 1, f"size={size}")
+    squares = build.reshape(build.unary(x, "power", 2), (1, *x.shape[:2], -1))
+    op = ops.Pool("average", (size, 1), pads=((size - 1) // 2, 0, size // 2, 0), count_pads=True)
+    mean = build.reshape(build.emit(op, [squares], squares.shape), x.shape)
+    base = build.unary(mean, "affine", call.attribute("alpha", 1e-4), call.attribute("bias", 1))
+    return build.binary("mul", x, build.unary(base, "power", -call.attribute("beta", 0.75)))

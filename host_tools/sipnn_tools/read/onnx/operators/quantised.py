@@ -1,0 +1,96 @@
+"""Models that come quantised. The graph holds real values, notes their scales and keeps their saturation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import onnx
+
+from sipnn_tools.read.onnx.call import Call, handles
+from sipnn_tools.read.onnx.values import Encoding, Fixed, Tensor, Value, check, require
+
+_NOTE = "8 or 16 bits; one scale for an activation"
+_IRRELEVANT = ("axis", "saturate", "block_size", "precision")
+
+
+def _encoding(call: Call) -> Encoding:
+    scales, zeros = call.floats(1), call.array(2) if call.has(2) else np.zeros(1, int)
+    require(np.unique(scales).size == np.unique(zeros).size == 1, "an activation with several scales")
+    check(scales.flat[0] > 0, "its scale is not positive")
+    require(zeros.dtype.kind in "iu", f"the type {zeros.dtype}")
+    return Encoding(float(scales.flat[0]), int(zeros.flat[0]))
+
+
+def _note(call: Call, x: Tensor) -> None:
+    if x.encoding and (known := x.encoding.as_bytes(x.dtype)):
+        check(0 <= known.zero_point <= 255, "its zero point does not fit its type")
+        call.build.graph.quantisation[x.name] = known
+
+
+@handles("QuantizeLinear", "com.microsoft.QuantizeLinear", note=_NOTE, ignores=_IRRELEVANT)
+def quantise(call: Call) -> Tensor:
+    declared = onnx.helper.tensor_dtype_to_np_dtype(call.attribute("output_dtype") or onnx.TensorProto.UINT8)
+    dtype = call.array(2).dtype if call.has(2) else declared
+    require(dtype.kind in "iu" and dtype.itemsize <= 2, f"the type {dtype}")
+    encoding, limits = _encoding(call), np.iinfo(dtype)
+    low, high = ((limit - encoding.zero_point) * (encoding.scale or 1) for limit in (limits.min, limits.max))
+    y = replace(call.build.unary(call.tensor(), "clip", low, high), dtype=dtype, encoding=encoding)
+    _note(call, y)
+    return y
+
+
+@handles(
+    "DequantizeLinear", "com.microsoft.DequantizeLinear", note=_NOTE, ignores=(*_IRRELEVANT, "output_dtype")
+)
+def dequantise(call: Call) -> Tensor:
+    x, wanted = call.stored(), _encoding(call)
+    if x.encoding and x.encoding.scale is None:
+        x.encoding.scale, x.encoding.zero_point = wanted.scale, wanted.zero_point
+        # The model's input, which lies at most some moves back, holds real values from now on.
+        for held in (x, *call.build.inputs):
+            if held.encoding is x.encoding:
+                _note(call, held)
+    if x.encoding == wanted:
+        return Tensor(x.name, x.shape)
+    scale = wanted.scale or 1
+    return call.build.unary(call.tensor(), "affine", scale, -wanted.zero_point * scale)
+
+
+# Where each real input's (values, scale, zero point) start, and where the output's scale is.
+_FUSED: dict[str, tuple[str, tuple[int, ...], int]] = {
+    "QLinearConv": ("Conv", (0, 3), 6),
+    "QLinearMatMul": ("MatMul", (0, 3), 6),
+    "com.microsoft.QGemm": ("Gemm", (0, 3), 7),
+    **{f"com.microsoft.QLinear{name}": (name, (0, 3), 6) for name in ("Add", "Mul")},
+    **{
+        f"com.microsoft.QLinear{name}": (name, (0,), 3)
+        for name in ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool")
+    },
+    "com.microsoft.QLinearConcat": ("Concat", (), 0),
+}
+_BIAS_INPUT = {"Conv": 8, "Gemm": 6}
+
+
+@handles(*_FUSED, note="as the float operator", folds=False)
+def fused(call: Call) -> Value:
+    """onnxruntime's operator format: dequantisation, a float operator and quantisation in one node."""
+    op_type, starts, output = _FUSED.get(call.op_type) or _FUSED[f"com.microsoft.{call.op_type}"]
+    apply = call.context.apply
+    call.choice("channels_last", 0)
+    opset = call.attribute("opset", 13)
+    options: dict[str, Any] = {name: call.attribute(name) for name in call.attributes.keys() - call.read}
+    weight_axis = 0 if op_type == "Conv" or options.get("transB") else -1
+
+    def scaled(values: Value | None, rest: Sequence[Value | None]) -> list[Value | None]:
+        return [values, *(Fixed(x.array.squeeze()) if isinstance(x, Fixed) else x for x in rest)]
+
+    inputs = [
+        apply("DequantizeLinear", scaled(call.inputs[at], call.inputs[at + 1 : at + 3]), 19, axis=weight_axis)
+        for at in starts or range(2, len(call.inputs), 3)
+    ]
+    if op_type in _BIAS_INPUT and call.has(at := _BIAS_INPUT[op_type]):
+        step = call.floats(1).ravel() * call.floats(4).ravel() * options.get("alpha", 1)
+        inputs.append(Fixed(call.floats(at) * step))
+    y = apply(op_type, inputs, opset, **options)
+    return apply("QuantizeLinear", scaled(y, call.inputs[output : output + 2]), 19) if call.has(output) else y

@@ -1,0 +1,93 @@
+"""RNN, GRU and LSTM, as one node for each direction and each item of the batch."""
+
+import numpy as np
+
+from sipnn_tools.graph import ops
+from sipnn_tools.read.onnx.call import Call, handles
+from sipnn_tools.read.onnx.values import Tensor, check, require
+
+_GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
+_ACTIVATIONS = {"RNN": ["tanh"], "GRU": ["sigmoid", "tanh"], "LSTM": ["sigmoid", "tanh", "tanh"]}
+_FIRST_STATE = 5  # of the node's inputs
+
+
+def _layers(call: Call, steps: int, width: int) -> list[ops.Recurrent]:
+    direction = call.choice("direction", "forward", "reverse", "bidirectional")
+    reverses = [False, True] if direction == "bidirectional" else [direction == "reverse"]
+    require(
+        direction == "forward" or not call.build.stateful, "a backward pass cannot keep state between runs"
+    )
+    usual = _ACTIVATIONS[call.op_type] * 2
+    named = [name.lower() for name in call.attribute("activations", [])]
+    require(named == usual[: len(named)], f"the activations {', '.join(named)}")
+    call.choice("input_forget", 0)
+    require(not call.has(4) or (call.array(4) == steps).all(), "sequences of different lengths")
+    require(not call.has(7) or not call.array(7).any(), "peepholes")
+    driving, feedback = call.floats(1), call.floats(2)
+    size = call.attribute("hidden_size", feedback.shape[-1])
+    rows = (len(reverses), _GATES[call.op_type] * size)
+    check(
+        (driving.shape, feedback.shape) == ((*rows, width), (*rows, size)), "its weights' shapes do not fit"
+    )
+    bias = call.floats(3) if call.has(3) else np.zeros((rows[0], 2 * rows[1]), np.float32)
+    check(bias.shape == (rows[0], 2 * rows[1]), "its bias's shape does not fit")
+    linear = bool(call.attribute("linear_before_reset", call.op_type != "GRU"))
+    kind = call.op_type.lower()
+    return [
+        ops.Recurrent(kind, w, r, b[: rows[1]], b[rows[1] :], reverse, linear)  # type: ignore[arg-type]
+        for w, r, b, reverse in zip(driving, feedback, bias, reverses, strict=True)
+    ]
+
+
+def _run(call: Call, op: ops.Recurrent, sequence: Tensor, initial: list[Tensor | np.ndarray]) -> list[Tensor]:
+    build, size = call.build, op.hidden_weight.shape[1]
+    states, kept = [], {}
+    for index, start in enumerate(initial):
+        if isinstance(start, Tensor):
+            states.append(start)
+        elif build.stateful:
+            # Kept state is zero after a reset, so it holds the difference from the initial value.
+            kept[index] = build.source(f"{build.writer.label}_state", (1, size))
+            states.append(build.binary("add", kept[index], start))
+        else:
+            states.append(build.constant(start))
+    results = build.node(op, [sequence, *states], [(sequence.shape[0], size)] + [(1, size)] * len(states))
+    for index, state in kept.items():
+        build.graph.states.append((state.name, build.binary("sub", results[1 + index], initial[index]).name))
+    return results
+
+
+@handles(*_GATES, note="default activations; no peepholes or clip; sequences of one length", folds=False)
+def recurrent(call: Call) -> list[Tensor]:
+    build, x = call.build, call.tensor()
+    check(x.rank == 3, f"its input has the shape {list(x.shape)}")
+    batch_first = call.choice("layout", 0, 1)
+    x = build.swap(x, 0, 1) if batch_first else x
+    steps, batch, width = x.shape
+    layers = _layers(call, steps, width)
+    shape = (len(layers), batch, layers[0].hidden_weight.shape[1])
+
+    def initial(index: int, direction: int, item: int) -> Tensor | np.ndarray:
+        if not call.has(index):
+            return np.zeros((1, shape[2]), np.float32)
+        given = call.operand(index)
+        check(
+            given.shape == ((batch, *shape[::2]) if batch_first else shape), "its initial state does not fit"
+        )
+        first, second = (item, direction) if batch_first else (direction, item)
+        if isinstance(given, Tensor):
+            return build.reshape(build.item(build.item(given, 0, first), 1, second), (1, -1))
+        return given[first, second][None]
+
+    indices = range(_FIRST_STATE, _FIRST_STATE + (2 if call.op_type == "LSTM" else 1))
+    sequences = [build.reshape(build.item(x, 1, item), (steps, width)) for item in range(batch)]
+    runs = [
+        _run(call, op, sequence, [initial(index, direction, item) for index in indices])
+        for direction, op in enumerate(layers)
+        for item, sequence in enumerate(sequences)
+    ]
+    every_step, *finals = (build.concat(parts, 1) for parts in zip(*runs, strict=True))
+    every_step, finals = build.reshape(every_step, (steps, *shape)), [build.reshape(y, shape) for y in finals]
+    if batch_first:
+        return [build.transpose(every_step, (2, 0, 1, 3)), *(build.swap(y, 0, 1) for y in finals)]
+    return [every_step, *finals]

@@ -1,0 +1,139 @@
+"""Resize: a node of its own for the usual modes, and a matrix for each axis for the rest."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sipnn_tools.graph import ops
+from sipnn_tools.read.onnx.call import Call, axis_indices, handles
+from sipnn_tools.read.onnx.values import Fixed, Tensor, check, require
+
+_NUDGE = 1e-4  # makes a position that is a whole number round the same way in float32
+_ROUNDING = {
+    "round_prefer_floor": 0.5 - _NUDGE,
+    "round_prefer_ceil": 0.5 + _NUDGE,
+    "floor": _NUDGE,
+    "ceil": 1 - _NUDGE,
+}
+_MAPPINGS = (
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "align_corners",
+    "asymmetric",
+    "tf_half_pixel_for_nn",
+    "tf_crop_and_resize",
+)
+_MATRIX_ONLY = ("cubic_coeff_a", "exclude_outside", "extrapolation_value", "antialias")
+_LARGEST_MATRIX = 1 << 16
+
+
+@dataclass(frozen=True)
+class _Axis:
+    length: int
+    count: int
+    scale: float
+
+
+def _given(call: Call, index: int) -> list[float]:
+    return call.array(index).ravel().tolist() if call.has(index) else []
+
+
+def _axes(call: Call, x: Tensor, named: list[int]) -> list[_Axis]:
+    scales = call.attribute("scales") or _given(call, 1 if call.opset < 11 else 2)
+    sizes, lengths = _given(call, 3), [x.shape[axis] for axis in named]
+    policy = call.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
+    check(len(sizes or scales) == len(named) and min(sizes or scales) > 0, "its scales or sizes do not fit")
+    if sizes:
+        scales = [size / length for size, length in zip(sizes, lengths, strict=True)]
+        if policy != "stretch":
+            scales = [min(scales) if policy == "not_larger" else max(scales)] * len(scales)
+    axes = [_Axis(length, length, 1) for length in x.shape]
+    for axis, length, scale in zip(named, lengths, scales, strict=True):
+        count = int(length * scale + 0.5) if sizes else int(np.float32(length) * np.float32(scale))
+        axes[axis] = _Axis(length, count, scale)
+        require(count, "its output is empty")
+    return axes
+
+
+def _line(call: Call, axis: _Axis, mapping: str, nearest: bool) -> tuple[float, float]:
+    """The step and origin of the positions that the output samples."""
+    step = 1 / axis.scale
+    origin = step / 2 - 0.5
+    if mapping == "align_corners":
+        step, origin = (axis.length - 1) / max(axis.count - 1, 1), 0
+    elif mapping == "asymmetric" or (mapping == "pytorch_half_pixel" and axis.count == 1):
+        origin = 0
+    elif mapping == "tf_half_pixel_for_nn":
+        origin = step / 2 if axis.scale != 1 else 0
+    elif mapping == "half_pixel_symmetric":
+        origin += (axis.length - axis.count * step) / 2
+    if nearest and call.opset < 11:
+        origin += _ROUNDING["floor" if axis.scale >= 1 else "ceil"]
+    elif nearest:
+        origin += _ROUNDING[call.choice("nearest_mode", *_ROUNDING)] if axis.scale != 1 else _NUDGE
+    return step, origin
+
+
+def _by_matrix(call: Call, x: Tensor, index: int, axis: _Axis, region: list[float]) -> Tensor:
+    """The matrix is what ONNX's reference makes of an identity matrix, and the bias of a row of zeros."""
+    require(axis.length * axis.count <= _LARGEST_MATRIX, "this mode on so large a tensor")
+    probe = np.eye(axis.length + 1, axis.length, dtype=np.float32)
+    roi = Fixed(np.array([0, region[0], 1, region[1]], np.float32))
+    target: list[Fixed | None] = [Fixed(np.array([1, axis.scale], np.float32))]
+    if _given(call, 3):
+        require(math.isclose(axis.count, axis.length * axis.scale), "this mode with keep_aspect_ratio_policy")
+        target = [None, Fixed(np.array([len(probe), axis.count], np.int64))]
+    options = {k: v for k, v in call.attributes.items() if k not in ("axes", "keep_aspect_ratio_policy")}
+    rows = call.context.apply("Resize", [Fixed(probe), roi, *target], 19, **options)
+    assert isinstance(rows, Fixed)
+    weight, bias = (rows.array[:-1] - rows.array[-1]).T, rows.array[-1]
+    return call.build.swap(call.build.dense(call.build.swap(x, index, -1), weight, bias), index, -1)
+
+
+@handles(
+    "Resize",
+    "Upsample",
+    note="nearest and linear; other modes only on small tensors",
+    ignores=(*_MATRIX_ONLY, "nearest_mode"),
+)
+def resize(call: Call) -> Tensor:
+    x, build = call.tensor(), call.build
+    named = axis_indices(call.attribute("axes", range(x.rank)), x.rank)
+    axes = _axes(call, x, named)
+    mode = call.choice("mode", "nearest", "linear", "bilinear", "cubic").removeprefix("bi")
+    mapping = call.choice("coordinate_transformation_mode", *_MAPPINGS) if call.opset >= 11 else "asymmetric"
+    if mapping == "align_corners":
+        whole = all(math.isclose(axis.count, axis.length * axis.scale, rel_tol=1e-6) for axis in axes)
+        require(whole, "align_corners with scales that give no whole length, on which runtimes disagree")
+    changed = [index for index, axis in enumerate(axes) if axis.scale != 1]
+    cropped = mapping == "tf_crop_and_resize"
+    if mode == "cubic" or cropped or (call.attribute("antialias") and min(a.scale for a in axes) < 1):
+        roi = _given(call, 1) if cropped else [0] * len(named) + [1] * len(named)
+        check(len(roi) == 2 * len(named), "its roi does not fit")
+        for at, index in enumerate(named):
+            if index in changed or roi[at :: len(named)] != [0, 1]:
+                x = _by_matrix(call, x, index, axes[index], roi[at :: len(named)])
+        return x
+    if x.rank == 4 and changed == [1, 2]:  # a channels-last image
+        image = _planes(call, build.transpose(x, (0, 3, 1, 2)), 2, axes[1:3], mode, mapping)
+        return build.transpose(image, (0, 2, 3, 1))
+    if x.rank > 2 and min(changed, default=0) >= max(2, x.rank - 2):
+        first = max(2, x.rank - 2)
+        return _planes(call, x, first, axes[first:], mode, mapping)
+    for index in changed:
+        x = build.swap(
+            _planes(call, build.swap(x, index, -1), x.rank - 1, [axes[index]], mode, mapping), index, -1
+        )
+    return x
+
+
+def _planes(call: Call, x: Tensor, first: int, axes: list[_Axis], mode: str, mapping: str) -> Tensor:
+    """Resizes the one or two last axes, which start at `first`."""
+    rows, columns = [_Axis(1, 1, 1), *axes][-2:]
+    image = call.build.reshape(x, (1, -1, rows.length, columns.length))
+    down, across = (_line(call, axis, mapping, mode == "nearest") for axis in (rows, columns))
+    op = ops.Resize("nearest" if mode == "nearest" else "linear", (down[0], across[0]), (down[1], across[1]))
+    y = call.build.emit(op, [image], (*image.shape[:2], rows.count, columns.count))
+    return call.build.reshape(y, (*x.shape[:first], *(axis.count for axis in axes)))

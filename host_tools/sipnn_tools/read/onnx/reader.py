@@ -1,0 +1,128 @@
+"""From an ONNX file to a graph."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph import ops
+from sipnn_tools.graph.edit import sources, without_dead_nodes
+from sipnn_tools.graph.model import Graph, Port, Shape
+from sipnn_tools.read.onnx import inputs as model_inputs
+from sipnn_tools.read.onnx.builder import Builder
+from sipnn_tools.read.onnx.loading import OLDEST_OPSET, domain_of, load_model, needed_nodes, reading, reads
+from sipnn_tools.read.onnx.states import keep_states
+from sipnn_tools.read.onnx.translator import Translator
+from sipnn_tools.read.onnx.values import Encoding, Fixed, Tensor, Value, check
+
+
+def read_onnx(
+    path: str | Path,
+    input_shapes: Mapping[str, Shape] | None = None,
+    outputs: Sequence[str] | None = None,
+    stateful: bool = False,
+) -> Graph:
+    """`outputs` names the tensors to cut the model at. With `stateful`, recurrent state outlives a run."""
+    return translate(Path(path), input_shapes or {}, outputs, stateful)[0]
+
+
+def translate(
+    path: Path, input_shapes: Mapping[str, Shape], outputs: Sequence[str] | None, stateful: bool
+) -> tuple[Graph, dict[str, Tensor]]:
+    """The graph, and how ONNX sees each of its inputs and outputs."""
+    with reading(path), np.errstate(all="ignore"):
+        model = load_model(path)
+        _check_opset(model)
+        names = _output_names(model.graph, outputs)
+        build = Builder(stateful)
+        inputs = _inputs(model.graph, names, input_shapes, build)
+        build.inputs = list(inputs.values())
+        translator = Translator(model, path.parent, build)
+        values = translator.run(model.graph, dict(inputs), names)
+        translator.raise_refusals()
+        graph = build.graph
+        graph.inputs = [Port(name, x.name, x.shape or (1,)) for name, x in inputs.items()]
+        results = _outputs(dict(zip(names, values, strict=True)), build)
+        graph.outputs = [Port(name, x.name, x.shape or (1,)) for name, x in results.items()]
+        graph.metadata = _metadata(model)
+        if stateful:
+            keep_states(graph)
+        return without_dead_nodes(graph), inputs | results
+
+
+def _check_opset(model: onnx.ModelProto) -> None:
+    newest = onnx.defs.onnx_opset_version()
+    for entry in model.opset_import:
+        used = any(not domain_of(node) for node in model.graph.node)
+        if used and not domain_of(entry) and not OLDEST_OPSET <= entry.version <= newest:
+            raise SipnnError(
+                f"it uses opset {entry.version}, but only {OLDEST_OPSET} to {newest} can be read. "
+                "Export it with one of those, or change it with onnx.version_converter."
+            )
+
+
+def _output_names(graph: onnx.GraphProto, asked: Sequence[str] | None) -> list[str]:
+    if not asked:
+        check(graph.output, "it has no outputs")
+        return list(dict.fromkeys(output.name for output in graph.output))
+    tensors = [name for node in graph.node for name in node.output if name]
+    for name in set(asked) - set(tensors):
+        close = [node.output[0] for node in graph.node if node.name == name and node.output]
+        close = close or difflib.get_close_matches(name, tensors) or tensors[-3:]
+        raise SipnnError(
+            f"--outputs names {name!r}, which no node computes. Try {', '.join(map(repr, close))}."
+        )
+    return list(dict.fromkeys(asked))
+
+
+def _inputs(
+    graph: onnx.GraphProto, outputs: Sequence[str], given: Mapping[str, Shape], build: Builder
+) -> dict[str, Tensor]:
+    used = {name for node in needed_nodes(graph, outputs) for name in reads(node)} | set(outputs)
+    values = [value for value in model_inputs.true_inputs(graph) if value.name in used | given.keys()]
+    shapes = model_inputs.input_shapes(values, given)
+    inputs = {}
+    for value in values:
+        kind = value.type.tensor_type.elem_type
+        if kind in (onnx.TensorProto.UNDEFINED, onnx.TensorProto.STRING):
+            raise SipnnError(f"input {value.name!r} is not a tensor of numbers. Export the model with one.")
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(kind)
+        encoding = Encoding() if dtype.kind in "iu" and dtype.itemsize <= 2 else None
+        if value.name in used:
+            source = build.source(value.name, shapes[value.name])
+            inputs[value.name] = replace(source, dtype=dtype, encoding=encoding)
+    return inputs
+
+
+def _outputs(values: dict[str, Value], build: Builder) -> dict[str, Tensor]:
+    """Class labels are left out: the board finds them from the scores."""
+    if not any(isinstance(value, Tensor) for value in values.values()):
+        raise SipnnError(
+            "none of its outputs is a tensor of numbers computed from its inputs. Name one with --outputs."
+        )
+    taken = set(sources(build.graph))
+    results = {}
+    for name, value in values.items():
+        build.writer.label = name
+        x = build.constant(value.array) if isinstance(value, Fixed) else value
+        if isinstance(x, Tensor):
+            if x.name in taken:
+                x = replace(x, name=build.emit(ops.Reshape(), [x], x.shape).name)
+            taken.add(x.name)
+            results[name] = x
+    return results
+
+
+def _metadata(model: onnx.ModelProto) -> dict[str, str]:
+    fields = {
+        "producer": f"{model.producer_name} {model.producer_version}".strip(),
+        "domain": model.domain,
+        "model_version": str(model.model_version or ""),
+        "doc_string": model.doc_string,
+    }
+    own = {entry.key: entry.value for entry in model.metadata_props}
+    return {key: text for key, text in fields.items() if text} | own

@@ -1,0 +1,97 @@
+"""Runs the original file in onnxruntime, as the measure of a converted model."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph.model import Graph
+from sipnn_tools.graph.ops import Floats
+from sipnn_tools.read.onnx.inputs import input_shapes, true_inputs
+from sipnn_tools.read.onnx.loading import load_model, needed_nodes, reading, reads, summary
+from sipnn_tools.read.onnx.reader import translate
+from sipnn_tools.read.onnx.values import Array, Tensor
+
+Reference = Callable[[Sequence[ArrayLike]], list[Floats]]
+
+
+def float_reference(path: str | Path, graph: Graph) -> Reference:
+    """A function from one sample, real values for each of `graph.inputs`, to those of `graph.outputs`.
+
+    `graph` was read from `path`, and its ports tell the input shapes and where it was cut. Values are in the
+    ports' `shape`. Each call of a stateful model starts from a reset.
+    """
+    import onnxruntime  # slow to import, and most commands do without it
+
+    path = Path(path)
+    names = [port.name for port in graph.outputs]
+    with reading(path):
+        model = load_model(path)
+        _cut(model.graph, names)
+        fed = true_inputs(model.graph)
+        shapes = input_shapes(fed, _port_shapes(graph, fed))
+    _, seen = translate(path, shapes, names, stateful=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    # Its rewrites of quantised models swap in integer kernels, whose results depend on the CPU.
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
+
+    def failure(error: Exception) -> SipnnError:
+        return SipnnError(f"onnxruntime cannot run {path}: {summary(error)}.")
+
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise failure(error) from error
+
+    def run(sample: Sequence[ArrayLike]) -> list[Floats]:
+        given = {port.name: values for port, values in zip(graph.inputs, sample, strict=True)}
+        feeds = {name: _encode(seen[name], given.get(name, np.zeros(shapes[name]))) for name in shapes}
+        try:
+            results = session.run(names, feeds)
+        except Exception as error:
+            raise failure(error) from error
+        return [
+            _decode(seen[p.name], x).reshape(p.shape) for p, x in zip(graph.outputs, results, strict=True)
+        ]
+
+    return run
+
+
+def _port_shapes(graph: Graph, fed: Sequence[onnx.ValueInfoProto]) -> dict[str, tuple[int, ...]]:
+    """Scalars, whose ports have one axis, are left out."""
+    types = {value.name: value.type.tensor_type for value in fed}
+    ranked = {name for name, kind in types.items() if kind.shape.dim or not kind.HasField("shape")}
+    return {port.name: port.shape for port in graph.inputs if port.name in ranked}
+
+
+def _cut(graph: onnx.GraphProto, outputs: Sequence[str]) -> None:
+    nodes = [
+        onnx.helper.make_node("Identity", node.input, node.output) if node.op_type == "ZipMap" else node
+        for node in needed_nodes(graph, outputs)
+    ]
+    used = {name for node in nodes for name in reads(node)} | set(outputs)
+    inputs = [value for value in graph.input if value.name in used]
+    weights = [tensor for tensor in graph.initializer if tensor.name in used]
+    results = [onnx.ValueInfoProto(name=name) for name in outputs]
+    graph.CopyFrom(onnx.helper.make_graph(nodes, "cut", inputs, results, weights))
+
+
+def _encode(tensor: Tensor, values: ArrayLike) -> Array:
+    array = np.reshape(values, tensor.shape)
+    if tensor.encoding and tensor.encoding.scale:
+        array = np.rint(array / np.float32(tensor.encoding.scale)) + tensor.encoding.zero_point
+        array = np.clip(array, np.iinfo(tensor.dtype).min, np.iinfo(tensor.dtype).max)
+    return np.asarray(array, tensor.dtype)
+
+
+def _decode(tensor: Tensor, array: Array) -> Floats:
+    values = array.astype(np.float32)
+    if tensor.encoding and tensor.encoding.scale:
+        return (values - tensor.encoding.zero_point) * np.float32(tensor.encoding.scale)
+    return values
