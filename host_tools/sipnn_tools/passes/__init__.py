@@ -3,7 +3,7 @@
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.passes.fold import fold
 from sipnn_tools.passes.ports import with_layouts
-from sipnn_tools.passes.ranges import drop_idle_clips, quantise_inputs, spread_quantisation
+from sipnn_tools.passes.ranges import drop_idle_clips, spread_quantisation
 from sipnn_tools.passes.recognise import recognise
 from sipnn_tools.passes.relayout import Relayout
 
@@ -15,11 +15,11 @@ def optimise(graph: Graph) -> Graph:
     graph = with_layouts(graph)
     # Folding brings transposes together, and cancelling those brings more layers together.
     for _ in range(2):
-        graph = fold(recognise(Relayout(drop_idle_clips(graph)).finish()))
+        graph = fold(Relayout(recognise(drop_idle_clips(graph))).finish())
     return spread_quantisation(Relayout(graph).finish())
 
 
 def channels_last(graph: Graph) -> Graph:
     """An optimised graph with every spatial operator and every image port channels last."""
     graph = fold(Relayout(with_layouts(graph), channels_last=True).finish())
-    return quantise_inputs(spread_quantisation(Relayout(graph).finish()))
+    return spread_quantisation(Relayout(graph).finish(), to_inputs=True)

@@ -178,8 +178,8 @@ class _Folder:
         offset = (weight * shift.reshape(groups, 1, -1, 1).astype(np.float64)).sum(axis=(2, 3)).ravel()
         if np.abs(offset).max() > 1e3 * max(1.0, np.abs(op.bias).max()):
             return False  # float32 would lose the signal in the difference of two large sums
-        weight = (weight * scale.reshape(groups, 1, -1, 1)).reshape(op.weight.shape)
-        node.op = replace(op, weight=weight, bias=(op.bias + offset).astype(np.float32))
+        scaled = (weight * scale.reshape(groups, 1, -1, 1)).reshape(op.weight.shape)
+        node.op = replace(op, weight=scaled, bias=(op.bias + offset).astype(np.float32))
         [*moves, node][0].inputs = [affine[0]]
         return True
 

@@ -13,12 +13,12 @@ _MIXING = (ops.Dense, ops.MatMul, ops.Recurrent)
 def with_layouts(graph: Graph) -> Graph:
     """Sets `Port.layout` where it is not yet set."""
     readers = _first_spatial_readers(graph)
-    images: set[str] = set()
+    images: dict[str, int] = {}  # with the channels of the spatial operator that they come from
     for node in graph.nodes:
-        if isinstance(node.op, SPATIAL) or (
-            images.intersection(node.inputs) and not isinstance(node.op, _MIXING)
-        ):
-            images.update(node.outputs)
+        if isinstance(node.op, SPATIAL):
+            images[node.outputs[0]] = graph.shapes[node.outputs[0]][3 if node.op.channels_last else 1]
+        elif not isinstance(node.op, _MIXING) and (known := [name for name in node.inputs if name in images]):
+            images[node.outputs[0]] = images[known[0]]
 
     # An output's channels are the axis that ends up last once the spatial operators put theirs there.
     trial = cache(lambda: Relayout(graph, channels_last=True))
@@ -37,7 +37,9 @@ def with_layouts(graph: Graph) -> Graph:
         order = trial().stored_order(port.tensor)
         if order == channels_to_end(len(shape)) or (len(shape) == 3 and shape[1] == 1):
             return _name(shape, False)
-        return _name(shape, True) if list(order) == sorted(order) else ""
+        # A layer that needs its own order, as a normalisation does, hides the channels' way.
+        first = shape[1] == images[port.tensor] != shape[-1]
+        return _name(shape, not first) if list(order) == sorted(order) else ""
 
     inputs, outputs = (
         [

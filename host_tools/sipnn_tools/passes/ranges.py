@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from sipnn_tools.graph import ops
-from sipnn_tools.graph.edit import consumers, sources, without_dead_nodes
+from sipnn_tools.graph.edit import sources, use_counts, without_dead_nodes
 from sipnn_tools.graph.functions import apply
-from sipnn_tools.graph.model import Graph, Node, Quantisation
+from sipnn_tools.graph.model import Graph, Quantisation
 from sipnn_tools.graph.ops import Bounds
 
 _RISING = {"clip", "sigmoid", "tanh", "hard_sigmoid", "erf", "softplus", "exp", "atan", "elu", "selu"}
@@ -63,31 +63,25 @@ def drop_idle_clips(graph: Graph) -> Graph:
     return graph
 
 
-def spread_quantisation(graph: Graph) -> Graph:
-    """Tensors that merely hold the values of a quantised one get its quantisation."""
+def spread_quantisation(graph: Graph, to_inputs: bool = False) -> Graph:
+    """Tensors that merely hold the values of a quantised one, or are about to, get its quantisation.
+
+    With `to_inputs`, that goes for a float input too: from then on it is taken to be saturated.
+    """
     graph = without_dead_nodes(graph)
-    known = graph.quantisation
+    known, uses = graph.quantisation, use_counts(graph)
+    fixed = set() if to_inputs else set(sources(graph))
     for node in reversed(graph.nodes):
-        if isinstance(node.op, ops.Reshape | ops.Transpose | ops.Concat) and node.outputs[0] in known:
-            for tensor in node.inputs:
+        op = node.op
+        keeps_all = isinstance(op, ops.Reshape | ops.Transpose | ops.Concat)
+        # Saturating before these gives what saturating after them does.
+        commutes = isinstance(op, ops.Slice) or getattr(op, "function", "") == "clip"
+        commutes |= isinstance(op, ops.Pool | ops.Reduce) and op.kind == "max"
+        for tensor in node.inputs if node.outputs[0] in known else ():
+            if tensor not in fixed and (keeps_all or (commutes and uses[tensor] == 1)):
                 known.setdefault(tensor, known[node.outputs[0]])
     for node in graph.nodes:
         shared = {known.get(tensor) for tensor in node.inputs}
         if _only_selects(node.op) and len(shared) == 1 and (only := shared.pop()):
             known.setdefault(node.outputs[0], only)
-    return graph
-
-
-def quantise_inputs(graph: Graph) -> Graph:
-    """A float input that the model quantises at once may as well arrive quantised."""
-    graph = without_dead_nodes(graph)
-    readers = consumers(graph)
-
-    def saturates(node: Node) -> bool:
-        is_clip = isinstance(node.op, ops.Unary) and node.op.function == "clip"
-        return is_clip and node.outputs[0] in graph.quantisation
-
-    for port in graph.inputs:
-        if len(readers[port.tensor]) == 1 and saturates(reader := readers[port.tensor][0]):
-            graph.quantisation.setdefault(port.tensor, graph.quantisation[reader.outputs[0]])
     return graph

@@ -14,16 +14,19 @@ from sipnn_tools.graph.functions import apply
 from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.graph.ops import Floats
 
-_MOST_NODES = 12
+_MOST_NODES = 20
 _FAR = np.geomspace(8, 1e6, 40)
 _PROBE = np.concatenate([-_FAR, np.linspace(-8, 8, 257), _FAR]).astype(np.float32)
 _ACTIVATIONS = [
-    *map(ops.Unary, ("silu", "gelu", "gelu_tanh", "mish", "softsign")),
+    *map(ops.Unary, ("silu", "gelu", "gelu_tanh", "mish", "softsign", "softplus")),
     ops.Unary("hard_swish", (1 / 6, 0.5)),
     ops.Unary("hard_swish", (0.2, 0.5)),
     ops.Unary("hard_sigmoid", (1 / 6, 0.5)),
     ops.Unary("hard_sigmoid", (0.2, 0.5)),
 ]
+_PARTS = (ops.Unary, ops.Binary, ops.Reduce, ops.Reshape)
+_ROOTS = (ops.Unary("sqrt"), ops.Unary("power", (0.5,)), ops.Unary("power", (-0.5,)))
+_PROBE_SIZES = (1, 1, 1e-3, 1e-2, 0.1, 10, 1e3)
 _ANSWERS = np.stack([apply(op, _PROBE) for op in _ACTIVATIONS])
 
 
@@ -40,7 +43,7 @@ def recognise(graph: Graph) -> Graph:
         while frontier and len(cone) < _MOST_NODES:
             tensor = max(frontier, key=lambda name: position.get(name, -1))
             node = made_by.get(tensor)
-            if node is None or not _works_on_rows(node, graph, constants):
+            if node is None or not isinstance(node.op, _PARTS):
                 return
             cone.insert(0, node)
             frontier = (frontier - {tensor}) | {name for name in node.inputs if name not in constants}
@@ -53,7 +56,7 @@ def recognise(graph: Graph) -> Graph:
             if shape != graph.shapes[node.outputs[0]]:
                 continue
             if any(isinstance(member.op, ops.Reduce) for member in cone):
-                op: ops.Op | None = _layer_norm(root, cone, constants, shape[-1])
+                op: ops.Op | None = _layer_norm(root, cone, constants, graph)
             else:
                 op = _activation(root, cone, constants)
             if op:
@@ -62,20 +65,16 @@ def recognise(graph: Graph) -> Graph:
     return without_dead_nodes(graph)
 
 
-def _works_on_rows(node: Node, graph: Graph, constants: dict[str, Floats]) -> bool:
-    if isinstance(node.op, ops.Reduce):
-        return node.op == ops.Reduce("mean", (len(graph.shapes[node.inputs[0]]) - 1,))
-    fixed = [constants[tensor] for tensor in node.inputs if tensor in constants]
-    return isinstance(node.op, ops.Unary | ops.Binary) and all(c.size == c.shape[-1] for c in fixed)
-
-
-def _run(root: str, cone: list[Node], constants: dict[str, Floats], rows: Floats) -> Floats:
-    values = {root: rows}
+def _run(
+    root: str, cone: list[Node], constants: dict[str, Floats], x: Floats, graph: Graph | None = None
+) -> Floats:
+    """Without the graph's shapes, `x` is flat and the cone must be elementwise."""
+    values = {root: x}
     for node in cone:
-        inputs = [constants[name].ravel() if name in constants else values[name] for name in node.inputs]
-        on_rows = Node("", ops.Reduce("mean", (1,)), [], []) if isinstance(node.op, ops.Reduce) else node
-        values[node.outputs[0]] = run_node(on_rows, inputs, [rows.shape])[0]
-    return values[cone[-1].outputs[0]]
+        inputs = [values[name] if name in values else constants[name] for name in node.inputs]
+        shape = graph.shapes[node.outputs[0]] if graph else x.shape
+        values[node.outputs[0]] = run_node(node, inputs, [shape])[0]
+    return values[cone[-1].outputs[0]].reshape(x.shape)
 
 
 def _activation(root: str, cone: list[Node], constants: dict[str, Floats]) -> ops.Unary | None:
@@ -90,19 +89,24 @@ def _activation(root: str, cone: list[Node], constants: dict[str, Floats]) -> op
     return _ACTIVATIONS[matches[0]] if matches.size else None
 
 
-def _layer_norm(root: str, cone: list[Node], constants: dict[str, Floats], width: int) -> ops.Op | None:
-    means = [node.outputs[0] for node in cone if isinstance(node.op, ops.Reduce)]
-    after = [node.op for node in cone if node.inputs[0] in means]
-    shifts = [op.arguments[1] for op in after if isinstance(op, ops.Unary) and op.function == "affine"]
-    if len(means) < 2 or len(shifts) != 1 or shifts[0] <= 0 or width < 2:
+def _layer_norm(root: str, cone: list[Node], constants: dict[str, Floats], graph: Graph) -> ops.Op | None:
+    unary = {node.outputs[0]: node.op for node in cone if isinstance(node.op, ops.Unary)}
+    roots = [node.inputs[0] for node in cone if node.op in _ROOTS]
+    shift = unary.get(roots[0]) if len(roots) == 1 else None
+    shape = graph.shapes[root]
+    if not shift or shift.function != "affine" or shift.arguments[1] <= 0 or shape[-1] < 2:
         return None
-    sizes = np.array([1, 1, 1, 1e-3, 1e-2, 0.1, 10, 1e3])[:, None]
-    rows = (np.random.default_rng(0).normal(0.3, 1, (len(sizes), width)) * sizes).astype(np.float32)
-    plain = ops.LayerNorm(np.ones(width, np.float32), np.zeros(width, np.float32), shifts[0])
-    normal = run_node(Node("", plain, [], []), [rows], [rows.shape])[0]
+    epsilon, noise = shift.arguments[1], np.random.default_rng(0)
+    probes = np.stack([noise.normal(0.3, 1, shape) * size for size in _PROBE_SIZES]).astype(np.float32)
+    plain = ops.LayerNorm(np.ones(1, np.float32), np.zeros(1, np.float32), epsilon)
+    normal = run_node(Node("", plain, [], []), [probes], [probes.shape])[0].reshape(-1, shape[-1])
     with np.errstate(all="ignore"):
-        bias = _run(root, cone, constants, np.zeros_like(rows))[0]
-        scaled = _run(root, cone, constants, rows) - bias
-        gain = (scaled * normal).sum(axis=0) / (normal * normal).sum(axis=0)
-        matches = (np.abs(normal * gain - scaled) <= 1e-5 * (np.abs(gain) + np.abs(bias))).all()
-    return ops.LayerNorm(gain, bias, shifts[0]) if matches else None
+        bias = _run(root, cone, constants, np.zeros_like(probes[0]), graph).reshape(-1, shape[-1])[0]
+        scaled = (
+            np.stack([_run(root, cone, constants, x, graph) for x in probes]).reshape(normal.shape) - bias
+        )
+        gain = ((scaled * normal).sum(axis=0, dtype=float) / (normal**2).sum(axis=0, dtype=float)).astype(
+            np.float32
+        )
+        matches = (np.abs(normal * gain - scaled) <= 3e-5 * (np.abs(gain) + np.abs(bias))).all()
+    return ops.LayerNorm(gain, bias, epsilon) if matches else None

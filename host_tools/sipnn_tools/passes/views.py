@@ -93,7 +93,7 @@ class View:
         if axes is None:
             return tuple(range(len(self.shape)))
         long = [axis for axis, runs in enumerate(axes) if runs]
-        long.sort(key=lambda axis: -min(run.stride for run in axes[axis]))
+        long.sort(key=lambda axis: -max(run.stride for run in axes[axis]))
         short = [axis for axis, runs in enumerate(axes) if not runs]
         # Axes of length 1 may go anywhere: where the tensor has them saves a Reshape.
         pattern = stored if len(stored) == len(axes) and stored.count(1) == len(short) else self.shape

@@ -16,6 +16,9 @@ from sipnn_tools.read.onnx.values import MAX_NODES, Tensor, TooLarge, check, che
 
 Operand = Tensor | ArrayLike
 
+_UNTAMED = {"div", "pow", "power", "reciprocal", "sqrt", "log", "exp", "sinh", "cosh", "tan"}
+_UNTAMED |= {"asin", "acos", "acosh", "atanh"}
+
 
 def finite(values: ArrayLike) -> Floats:
     floats = np.asarray(values).astype(np.float32)
@@ -29,6 +32,12 @@ class Builder:
         self.writer = GraphWriter(self.graph)
         self.stateful = stateful
         self.inputs: list[Tensor] = []
+        self._unexpanded: dict[str, Tensor] = {}
+        self._maybe_infinite: set[str] = set()
+
+    def is_finite(self, x: Tensor) -> bool:
+        """False if a function with poles or a narrow domain has come since the last weighted layer."""
+        return x.name not in self._maybe_infinite
 
     def source(self, name: str, shape: Shape) -> Tensor:
         """A tensor that no node produces."""
@@ -44,6 +53,11 @@ class Builder:
             raise TooLarge(f"the model passes the limit of {MAX_NODES:,} nodes")
         shapes = [tuple(map(int, shape)) for shape in shapes]
         names = self.writer.node(op, [x.name for x in inputs], [shape or (1,) for shape in shapes])
+        inherits = not isinstance(op, ops.Conv | ops.Dense | ops.Softmax) and not all(
+            map(self.is_finite, inputs)
+        )
+        if inherits or getattr(op, "function", getattr(op, "kind", "")) in _UNTAMED:
+            self._maybe_infinite.update(names)
         return [Tensor(name, shape) for name, shape in zip(names, shapes, strict=True)]
 
     def emit(self, op: ops.Op, inputs: Sequence[Tensor], shape: Sequence[int]) -> Tensor:
@@ -77,6 +91,9 @@ class Builder:
                 inputs.append(self.reshape(operand, padded))
             else:
                 inputs.append(self.constant(np.reshape(operand, padded)))
+        for side in (1, 0):  # broadcasting does an Expand's work for nothing
+            if inputs[1 - side].shape == shape and inputs[side].name in self._unexpanded:
+                inputs[side] = self._unexpanded[inputs[side].name]
         return self.emit(ops.Binary(kind), inputs, shape)  # type: ignore[arg-type]
 
     def reduce(self, kind: str, x: Tensor, axes: Sequence[int]) -> Tensor:
@@ -156,7 +173,9 @@ class Builder:
         x = self.reshape(x, (1,) * (len(target) - x.rank) + x.shape)
         if x.shape == target:
             return x
-        return self.pad(x, [0] * x.rank, [n - own for n, own in zip(target, x.shape, strict=True)], "edge")
+        y = self.pad(x, [0] * x.rank, [n - own for n, own in zip(target, x.shape, strict=True)], "edge")
+        self._unexpanded[y.name] = x
+        return y
 
 
 def _with_number(kind: str, side: int, number: float) -> tuple[str, *tuple[float, ...]] | None:

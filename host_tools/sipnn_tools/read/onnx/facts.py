@@ -13,7 +13,7 @@ from sipnn_tools.read.onnx.loading import all_nodes, load_model, operator_name, 
 from sipnn_tools.read.onnx.operators import HANDLERS
 
 _Type = onnx.TensorProto
-_REAL = (_Type.FLOAT, _Type.FLOAT16, _Type.BFLOAT16, _Type.DOUBLE)
+_WEIGHTS = (_Type.FLOAT, _Type.FLOAT16, _Type.BFLOAT16, _Type.DOUBLE, _Type.INT8, _Type.UINT8)
 
 
 @dataclass(frozen=True)
@@ -96,5 +96,5 @@ def _parameters(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> int:
     return listed + sum(
         math.prod(tensor.dims)
         for name, tensor in tensors.items()
-        if name not in scales and (tensor.data_type in _REAL or name in quantised)
+        if name not in scales and (tensor.data_type in _WEIGHTS or name in quantised)
     )

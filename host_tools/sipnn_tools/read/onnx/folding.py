@@ -13,7 +13,7 @@ from sipnn_tools.read.onnx.values import MAX_ELEMENTS, Array, Fixed, Tensor, Val
 
 # Operators that have no handler but often stand in the arithmetic on shapes, masks and weights.
 CONSTANT_ONLY = frozenset(
-    {"And", "Or", "Xor", "Not", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "IsInf", "Mod"}
+    {"Xor", "IsInf", "Mod"}
     | {"ConstantOfShape", "Range", "EyeLike", "OneHot", "Trilu", "CumSum", "ReduceProd", "NonZero"}
     | {"GatherElements", "GatherND", "ScatterElements", "ScatterND"}
 )

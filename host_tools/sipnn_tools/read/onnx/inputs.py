@@ -21,7 +21,10 @@ def dimensions(value: onnx.ValueInfoProto) -> Dimensions | None:
     tensor = value.type.tensor_type
     if not tensor.HasField("shape"):
         return None
-    return tuple(dim.dim_value if dim.dim_value > 0 else dim.dim_param or "?" for dim in tensor.shape.dim)
+    return tuple(
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or "?"
+        for dim in tensor.shape.dim
+    )
 
 
 def _show(dims: Dimensions | None) -> str:
@@ -50,10 +53,14 @@ def input_shapes(values: Sequence[onnx.ValueInfoProto], given: Mapping[str, Shap
         full = (1, *shape) if dims and len(dims) == len(shape) + 1 else tuple(shape)
         pairs = list(zip(dims or (), full, strict=False))
         differs = dims is not None and len(dims) != len(full)
-        if differs or min(full, default=1) < 1 or any(isinstance(d, int) and d != n for d, n in pairs):
+        if (
+            differs
+            or min(full, default=1) < 1
+            or any(isinstance(d, int) and d not in (0, n) for d, n in pairs)
+        ):
             raise SipnnError(f"--input-shape gives {list(shape)} for {name!r}, which has {_show(dims)}.")
         shapes[name] = full
-        symbols.update(pair for pair in pairs if pair[0] != "?")
+        symbols.update(pair for pair in pairs if isinstance(pair[0], str) and pair[0] != "?")
     for dims in filter(None, declared.values()):
         for dim in [dim for dim in dims if _is_batch(dim)] or dims[:1]:
             if isinstance(dim, str) and dim != "?":
@@ -63,13 +70,13 @@ def input_shapes(values: Sequence[onnx.ValueInfoProto], given: Mapping[str, Shap
         lengths = [
             1 if (axis, dim) == (0, "?") else symbols.get(dim, dim) for axis, dim in enumerate(dims or ())
         ]
-        known = tuple(length for length in lengths if isinstance(length, int))
+        known = tuple(length for length in lengths if isinstance(length, int) and length)
         if dims is not None and len(known) == len(dims):
             shapes.setdefault(name, known)
         elif name not in shapes:
             unsettled.append(f"input {name!r} has {_show(dims)}")
     if unsettled:
         raise SipnnError(
-            f"{'; '.join(unsettled)}. A board needs fixed lengths: give them with --input-shape."
+            f"{'; '.join(unsettled)}. A board needs fixed lengths above 0: give them with --input-shape."
         )
     return shapes

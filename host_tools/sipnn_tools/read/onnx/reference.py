@@ -37,6 +37,7 @@ def float_reference(path: str | Path, graph: Graph) -> Reference:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
+    onnxruntime.set_default_logger_severity(4)
     # Its rewrites of quantised models swap in integer kernels, whose results depend on the CPU.
     options.add_session_config_entry("session.disable_quant_qdq", "1")
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
@@ -77,6 +78,10 @@ def _cut(graph: onnx.GraphProto, outputs: Sequence[str]) -> None:
     ]
     used = {name for node in nodes for name in reads(node)} | set(outputs)
     inputs = [value for value in graph.input if value.name in used]
+    for value in true_inputs(graph):
+        for dim in value.type.tensor_type.shape.dim:
+            if dim.dim_value <= 0:  # old exporters wrote a free length so
+                dim.Clear()
     weights = [tensor for tensor in graph.initializer if tensor.name in used]
     results = [onnx.ValueInfoProto(name=name) for name in outputs]
     graph.CopyFrom(onnx.helper.make_graph(nodes, "cut", inputs, results, weights))

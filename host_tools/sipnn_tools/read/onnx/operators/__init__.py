@@ -6,6 +6,7 @@ from sipnn_tools.read.onnx.operators import (  # noqa: F401  (importing register
     convolution,
     elementwise,
     linear,
+    logic,
     movement,
     normalisation,
     pooling,

@@ -66,13 +66,14 @@ def conv(call: Call) -> Tensor:
 
 def _phases(window: Window, count: int) -> list[Phase]:
     """Output `stride * i + phase` is an ordinary convolution's output `i`."""
-    phases = []
+    phases, outputs = [], -(-count // window.stride)
     for phase in range(window.stride):
         shifts = {tap: phase + window.before - tap * window.dilation for tap in range(window.kernel)[::-1]}
         taps = [tap for tap, shift in shifts.items() if shift % window.stride == 0]
+        taps = [tap for tap in taps if -outputs < shifts[tap] // window.stride < window.length]
         offsets = [shifts[tap] // window.stride for tap in taps] or [0]
         gap = offsets[1] - offsets[0] if len(offsets) > 1 else 1
-        after = -(-count // window.stride) + offsets[-1] - window.length
+        after = outputs + offsets[-1] - window.length
         phases.append((taps, Window(window.length, len(offsets), 1, gap, -offsets[0], after)))
     return phases
 

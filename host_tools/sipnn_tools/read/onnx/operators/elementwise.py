@@ -19,21 +19,18 @@ _FUNCTIONS: dict[str, tuple[str, dict[str, float]]] = {
     "HardSwish": ("hard_swish", {"alpha": 1 / 6, "beta": 0.5}),
     "ThresholdedRelu": ("thresholded_relu", {"alpha": 1}),
     "Shrink": ("shrink", {"bias": 0, "lambd": 0.5}),
-} | {
-    name: (name.lower(), {})
-    for names in (
-        ("Sigmoid", "Tanh", "Mish", "Softplus", "Softsign", "Exp", "Log", "Sqrt", "Reciprocal", "Erf"),
-        ("Abs", "Sign", "Floor", "Ceil", "Round"),
-        ("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"),
-    )
-    for name in names
 }
+_PLAIN = (
+    *("Sigmoid", "Tanh", "Mish", "Softplus", "Softsign", "Exp", "Log", "Sqrt", "Reciprocal", "Erf"),
+    *("Abs", "Sign", "Floor", "Ceil", "Round"),
+    *("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"),
+)
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
-@handles(*_FUNCTIONS)
+@handles(*_FUNCTIONS, *_PLAIN)
 def function(call: Call) -> Tensor:
-    name, defaults = _FUNCTIONS[call.op_type]
+    name, defaults = _FUNCTIONS.get(call.op_type, (call.op_type.lower(), {}))
     return _of_one(call, name, *(call.attribute(*item) for item in defaults.items()))
 
 
@@ -97,40 +94,22 @@ def arithmetic(call: Call) -> Tensor:
     return replace(result, dtype=dtype)
 
 
-@handles("Cast", "CastLike", note="to a float, int32 or int64", ignores=("saturate", "round_mode"))
+@handles("Cast", "CastLike", note="to a float, bool, int32 or int64", ignores=("saturate", "round_mode"))
 def cast(call: Call) -> Value:
-    if isinstance(call.inputs[0], Label):
-        return Label()
     if call.op_type == "Cast":
         dtype = onnx.helper.tensor_dtype_to_np_dtype(call.attribute("to"))
     else:
         dtype = call.array(1).dtype if call.is_fixed(1) else call.stored(1).dtype
+    if isinstance(call.inputs[0], Label):
+        return Label()
     if call.is_fixed(0):
         return Fixed(call.array(0).astype(dtype))
     if dtype == call.stored().dtype and dtype.kind != "f":
         return call.stored()
     x = call.tensor()
+    if dtype.kind == "b":
+        return replace(call.build.unary(call.build.unary(x, "sign"), "abs"), dtype=dtype)
     require(dtype in (np.float16, np.float32, np.float64, np.int32, np.int64), f"a cast to {dtype}")
     if dtype.kind == "i" and x.dtype.kind not in "iub":
         x = _truncated(call, x)
     return replace(x, dtype=dtype)
-
-
-@handles("IsNaN", note="always false: NaN is refused as input")
-def is_nan(call: Call) -> Fixed:
-    return Fixed(np.zeros(call.stored().shape, bool))
-
-
-@handles("Where", note="a constant condition")
-def where(call: Call) -> Tensor:
-    condition = call.array(0).astype(bool)
-    shape = np.broadcast_shapes(condition.shape, call.operand(1).shape, call.operand(2).shape)
-    if condition.all() or not condition.any():
-        return call.build.expand(call.tensor(1 if condition.all() else 2), shape)
-    kept = [
-        np.where(mask, call.array(index), 0)
-        if call.is_fixed(index)
-        else call.build.binary("mul", call.tensor(index), mask)
-        for index, mask in ((1, condition), (2, ~condition))
-    ]
-    return call.build.binary("add", *kept)

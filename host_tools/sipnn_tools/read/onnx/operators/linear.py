@@ -49,18 +49,19 @@ def matmul(call: Call) -> Tensor:
 @handles("Gemm")
 def gemm(call: Call) -> Tensor:
     build, alpha, beta = call.build, call.attribute("alpha", 1.0), call.attribute("beta", 1.0)
-    check(all(len(call.operand(index).shape) == 2 for index in (0, 1)), "its inputs are not matrices")
+    ranks = [len(call.operand(index).shape) for index in (0, 1)]
+    check(ranks[0] and ranks[1] == 2, "its inputs are not matrices")
     a, b = (
-        call.context.apply("Transpose", [call.inputs[index]], 13)
-        if call.attribute(flag)
-        else call.inputs[index]
-        for index, flag in enumerate(("transA", "transB"))
+        call.context.apply("Transpose", [value], 13, perm=[*range(rank - 2), rank - 1, rank - 2])
+        if call.attribute(flag) and rank > 1
+        else value
+        for value, rank, flag in zip(call.inputs, ranks, ("transA", "transB"), strict=False)
     )
     product = call.context.apply("MatMul", [a, b], 13)
     y = build.constant(product.array) if isinstance(product, Fixed) else product
     assert isinstance(y, Tensor)
     y = build.unary(y, "affine", alpha, 0)
-    if not call.has(2):
+    if not (call.has(2) and beta):
         return y
     c = call.floats(2) * beta if call.is_fixed(2) else build.unary(call.tensor(2), "affine", beta, 0)
     check(np.broadcast_shapes(y.shape, c.shape) == y.shape, f"a bias {list(c.shape)} for {list(y.shape)}")

@@ -151,7 +151,8 @@ def pad(call: Call) -> Tensor:
         before[axis], after[axis] = pads[at], pads[at + len(axes)]
     mode, value = call.choice("mode", "constant", "edge", "reflect", "wrap"), call.number("value", 2, 0)
     if mode in ("reflect", "wrap"):
-        require(min(pads, default=0) >= 0, f"negative pads with mode={mode!r}")
+        x = call.build.pad(x, [min(margin, 0) for margin in before], [min(margin, 0) for margin in after])
+        before, after = ([max(margin, 0) for margin in side] for side in (before, after))
         check_size(tuple(map(sum, zip(before, after, x.shape, strict=True))))
         # Pads that go round more than once are picked out by index too.
         for axis in axes:

@@ -43,18 +43,30 @@ def _per_channel(x: Tensor) -> tuple[int, ...]:
     return (x.shape[1], *[1] * (x.rank - 2)) if x.rank > 1 else (1,)
 
 
-@handles("BatchNormalization", note="no running statistics as outputs", ignores=("momentum",), folds=False)
-def batch_norm(call: Call) -> Tensor:
+@handles("BatchNormalization", ignores=("momentum",), folds=False)
+def batch_norm(call: Call) -> list[Tensor]:
     x, build = call.tensor(), call.build
     call.choice("spatial", 1)
-    gain, bias, mean, variance = (
-        call.floats(i).astype(np.float64).reshape(_per_channel(x)) for i in range(1, 5)
-    )
+    shape = _per_channel(x)
     if call.attribute("training_mode"):
-        turned = build.swap(x, 0, 1)
-        return _scaled(call, build.swap(_standardised(call, turned, turned.shape[:1]), 0, 1), _per_channel(x))
-    scale = gain / np.sqrt(variance + _epsilon(call))
-    return build.binary("add", build.binary("mul", x, scale), bias - mean * scale)
+        others = [axis for axis in range(x.rank) if axis != 1]
+        mean = build.reduce("mean", x, others)
+        variance = build.reduce("mean", build.unary(build.binary("sub", x, mean), "power", 2), others)
+        kept = call.attribute("momentum", 0.9)
+        running = [
+            build.binary(
+                "add", build.unary(build.reshape(new, [-1]), "affine", 1 - kept, 0), call.floats(at) * kept
+            )
+            for at, new in ((3, mean), (4, variance))
+        ]
+    elif all(map(call.is_fixed, range(1, 5))):
+        gain, bias, centre, spread = (call.floats(i).astype(np.float64).reshape(shape) for i in range(1, 5))
+        scale = gain / np.sqrt(spread + _epsilon(call))
+        return [build.binary("add", build.binary("mul", x, scale), bias - centre * scale)]
+    else:  # how tf2onnx writes Keras's LayerNormalization
+        (mean, variance), running = (build.reshape(call.tensor(at), shape) for at in (3, 4)), []
+    y = build.binary("mul", build.binary("sub", x, mean), _inverse_root(call, variance))
+    return [_scaled(call, y, shape), *running]
 
 
 @handles("InstanceNormalization", folds=False)
@@ -87,7 +99,11 @@ def layer_norm(call: Call) -> list[Tensor]:
 def _inverse_rms(call: Call, x: Tensor, axis: int) -> Tensor:
     build = call.build
     power = build.reduce("mean", build.unary(x, "power", 2), range(axis, x.rank))
-    return build.unary(build.unary(power, "affine", 1, _epsilon(call)), "power", -0.5)
+    return _inverse_root(call, power)
+
+
+def _inverse_root(call: Call, x: Tensor) -> Tensor:
+    return call.build.unary(call.build.unary(x, "affine", 1, _epsilon(call)), "power", -0.5)
 
 
 @handles("RMSNormalization", ignores=("stash_type",), folds=False)

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from sipnn_tools.graph import ops
 from sipnn_tools.read.onnx.builder import Builder
 from sipnn_tools.read.onnx.call import Call, handles
+from sipnn_tools.read.onnx.operators.movement import take
 from sipnn_tools.read.onnx.operators.window import Window, windows
 from sipnn_tools.read.onnx.values import Tensor, require
 
@@ -30,20 +31,22 @@ def _plane(build: Builder, x: Tensor, op: ops.Pool, axis: int, rows: Window, col
 def _dilated(build: Builder, x: Tensor, op: ops.Pool, axis: int, window: Window) -> Tensor:
     """One slice for each kernel position."""
     require(window.kernel <= _MOST_DILATED_TAPS, f"a dilated kernel longer than {_MOST_DILATED_TAPS}")
-    span = (window.count - 1) * window.stride + 1
-    taps = [range(at, at + span, window.stride) for at in range(0, window.reach, window.dilation)]
-    before, after = [0] * x.rank, [0] * x.rank
-    before[axis], after[axis] = window.before, max(0, taps[-1].stop - window.before - window.length)
-    require(op.kind == "average" or not any(before + after), "dilation together with padding")
-    padded = build.pad(x, before, after)
-    slices = [build.slice(padded, {axis: tap}) for tap in taps]
-    total = reduce(lambda a, b: build.binary("max" if op.kind == "max" else "add", a, b), slices)
+    positions = np.arange(0, window.reach, window.dilation)[:, None] - window.before
+    positions = positions + np.arange(window.count) * window.stride
+    inside = (positions >= 0) & (positions < window.length)
+    require(inside.any(axis=0).all(), "a window that lies wholly in the padding")
     if op.kind == "max":
-        return total
-    low, high = (-window.before, window.length + window.after) if op.count_pads else (0, window.length)
-    positions = np.array(taps) - window.before
-    counts = ((low <= positions) & (positions < high)).sum(axis=0)
-    return build.binary("div", total, counts.reshape(-1, *[1] * (x.rank - axis - 1)))
+        # Where a kernel position is outside the input, another of the same window does no harm.
+        positions = np.where(inside, positions, np.where(inside, positions, 0).max(axis=0))
+        return reduce(partial(build.binary, "max"), [take(build, x, axis, tap) for tap in positions])
+    overhang = positions >= window.length + window.after
+    require(not (op.count_pads and overhang.any()), "dilation, ceil_mode and counted pads: runtimes disagree")
+    before, after = [0] * x.rank, [0] * x.rank
+    before[axis], after[axis] = window.before, max(0, int(positions.max()) + 1 - window.length)
+    padded = build.pad(x, before, after)
+    taps = [take(build, padded, axis, tap + window.before) for tap in positions]
+    counts = (~overhang if op.count_pads else inside).sum(axis=0).reshape(-1, *[1] * (x.rank - axis - 1))
+    return build.binary("div", reduce(partial(build.binary, "add"), taps), counts)
 
 
 def _pool(call: Call, x: Tensor, op: ops.Pool) -> Tensor:
@@ -64,7 +67,7 @@ def _pool(call: Call, x: Tensor, op: ops.Pool) -> Tensor:
     return x
 
 
-@handles("MaxPool", note="no indices; dilation only without padding", ignores=("storage_order",), folds=False)
+@handles("MaxPool", note="no indices", ignores=("storage_order",), folds=False)
 def max_pool(call: Call) -> Tensor:
     x = call.stored()
     return replace(_pool(call, x, ops.Pool("max", (1, 1))), dtype=x.dtype, encoding=x.encoding)

@@ -3,11 +3,21 @@
 import numpy as np
 
 from sipnn_tools.graph import ops
+from sipnn_tools.read.onnx.builder import finite
 from sipnn_tools.read.onnx.call import Call, handles
+from sipnn_tools.read.onnx.operators.unrolled import MOST_STEPS, Variant, unroll
 from sipnn_tools.read.onnx.values import Tensor, check, require
 
 _GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 _ACTIVATIONS = {"RNN": ["tanh"], "GRU": ["sigmoid", "tanh"], "LSTM": ["sigmoid", "tanh", "tanh"]}
+_FUNCTIONS = {
+    **{name: ops.Unary(name) for name in ("sigmoid", "tanh", "softsign", "softplus")},
+    "relu": ops.Unary("clip", (0, np.inf)),
+    "hardsigmoid": ops.Unary("hard_sigmoid", (0.2, 0.5)),
+    "leakyrelu": ops.Unary("leaky_relu", (0.01,)),
+    "elu": ops.Unary("elu", (1,)),
+    "affine": ops.Unary("affine", (1, 0)),
+}
 _FIRST_STATE = 5  # of the node's inputs
 
 
@@ -17,12 +27,8 @@ def _layers(call: Call, steps: int, width: int) -> list[ops.Recurrent]:
     require(
         direction == "forward" or not call.build.stateful, "a backward pass cannot keep state between runs"
     )
-    usual = _ACTIVATIONS[call.op_type] * 2
-    named = [name.lower() for name in call.attribute("activations", [])]
-    require(named == usual[: len(named)], f"the activations {', '.join(named)}")
     call.choice("input_forget", 0)
     require(not call.has(4) or (call.array(4) == steps).all(), "sequences of different lengths")
-    require(not call.has(7) or not call.array(7).any(), "peepholes")
     driving, feedback = call.floats(1), call.floats(2)
     size = call.attribute("hidden_size", feedback.shape[-1])
     rows = (len(reverses), _GATES[call.op_type] * size)
@@ -39,7 +45,37 @@ def _layers(call: Call, steps: int, width: int) -> list[ops.Recurrent]:
     ]
 
 
-def _run(call: Call, op: ops.Recurrent, sequence: Tensor, initial: list[Tensor | np.ndarray]) -> list[Tensor]:
+def _variants(call: Call, directions: int) -> list[Variant | None]:
+    """For each direction, what sets it apart from the usual layer, if anything does."""
+    usual = _ACTIVATIONS[call.op_type]
+    named = [name.lower() for name in call.attribute("activations") or usual * directions]
+    check(len(named) >= len(usual) * directions, "it has too few activations")
+    alphas, betas = (iter(call.attribute(f"activation_{name}", [])) for name in ("alpha", "beta"))
+    functions = []
+    for name in named:
+        require(name in _FUNCTIONS, f"the activation {name}")
+        op = _FUNCTIONS[name]
+        if name != "relu":
+            given = [next(values, own) for values, own in zip((alphas, betas), op.arguments, strict=False)]
+            op = ops.Unary(op.function, tuple(finite(given).tolist()))
+        functions.append(op)
+    variants: list[Variant | None] = []
+    for direction in range(directions):
+        own = functions[direction * len(usual) :][: len(usual)]
+        peepholes = call.floats(7)[direction].reshape(3, -1) if call.has(7) and call.array(7).any() else None
+        clip = call.attribute("clip")
+        plain = [op.function for op in own] == usual and peepholes is None and not clip
+        variants.append(None if plain else Variant(own, peepholes, clip))
+    return variants
+
+
+def _run(
+    call: Call,
+    op: ops.Recurrent,
+    variant: Variant | None,
+    sequence: Tensor,
+    initial: list[Tensor | np.ndarray],
+) -> list[Tensor]:
     build, size = call.build, op.hidden_weight.shape[1]
     states, kept = [], {}
     for index, start in enumerate(initial):
@@ -51,13 +87,18 @@ def _run(call: Call, op: ops.Recurrent, sequence: Tensor, initial: list[Tensor |
             states.append(build.binary("add", kept[index], start))
         else:
             states.append(build.constant(start))
-    results = build.node(op, [sequence, *states], [(sequence.shape[0], size)] + [(1, size)] * len(states))
+    if variant:
+        results = unroll(build, op, variant, sequence, states)
+    else:
+        results = build.node(op, [sequence, *states], [(sequence.shape[0], size)] + [(1, size)] * len(states))
     for index, state in kept.items():
         build.graph.states.append((state.name, build.binary("sub", results[1 + index], initial[index]).name))
     return results
 
 
-@handles(*_GATES, note="default activations; no peepholes or clip; sequences of one length", folds=False)
+@handles(
+    *_GATES, note=f"other activations, peepholes and clip are unrolled, up to {MOST_STEPS} steps", folds=False
+)
 def recurrent(call: Call) -> list[Tensor]:
     build, x = call.build, call.tensor()
     check(x.rank == 3, f"its input has the shape {list(x.shape)}")
@@ -82,8 +123,8 @@ def recurrent(call: Call) -> list[Tensor]:
     indices = range(_FIRST_STATE, _FIRST_STATE + (2 if call.op_type == "LSTM" else 1))
     sequences = [build.reshape(build.item(x, 1, item), (steps, width)) for item in range(batch)]
     runs = [
-        _run(call, op, sequence, [initial(index, direction, item) for index in indices])
-        for direction, op in enumerate(layers)
+        _run(call, op, variant, sequence, [initial(index, direction, item) for index in indices])
+        for direction, (op, variant) in enumerate(zip(layers, _variants(call, len(layers)), strict=True))
         for item, sequence in enumerate(sequences)
     ]
     every_step, *finals = (build.concat(parts, 1) for parts in zip(*runs, strict=True))

@@ -62,7 +62,7 @@ def _line(call: Call, axis: _Axis, mapping: str, nearest: bool) -> tuple[float, 
     step = 1 / axis.scale
     origin = step / 2 - 0.5
     if mapping == "align_corners":
-        step, origin = (axis.length - 1) / max(axis.count - 1, 1), 0
+        step, origin = (axis.length - 1) / (axis.length * axis.scale - 1) if axis.count > 1 else 0, 0
     elif mapping == "asymmetric" or (mapping == "pytorch_half_pixel" and axis.count == 1):
         origin = 0
     elif mapping == "tf_half_pixel_for_nn":
@@ -104,13 +104,10 @@ def resize(call: Call) -> Tensor:
     axes = _axes(call, x, named)
     mode = call.choice("mode", "nearest", "linear", "bilinear", "cubic").removeprefix("bi")
     mapping = call.choice("coordinate_transformation_mode", *_MAPPINGS) if call.opset >= 11 else "asymmetric"
-    if mapping == "align_corners":
-        whole = all(math.isclose(axis.count, axis.length * axis.scale, rel_tol=1e-6) for axis in axes)
-        require(whole, "align_corners with scales that give no whole length, on which runtimes disagree")
     changed = [index for index, axis in enumerate(axes) if axis.scale != 1]
     cropped = mapping == "tf_crop_and_resize"
     if mode == "cubic" or cropped or (call.attribute("antialias") and min(a.scale for a in axes) < 1):
-        roi = _given(call, 1) if cropped else [0] * len(named) + [1] * len(named)
+        roi = _given(call, 1) if cropped else [0.0] * len(named) + [1.0] * len(named)
         check(len(roi) == 2 * len(named), "its roi does not fit")
         for at, index in enumerate(named):
             if index in changed or roi[at :: len(named)] != [0, 1]:

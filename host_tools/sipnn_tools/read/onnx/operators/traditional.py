@@ -49,7 +49,7 @@ def _linear(call: Call, count: int) -> Tensor:
     transform = call.choice("post_transform", "NONE", "SOFTMAX", "LOGISTIC")
     if transform == "LOGISTIC" and count == 2 and not weight.sum(axis=0).any() and not bias.sum():
         # Two mirrored sigmoids are a softmax, which makes the Normalizer that follows needless.
-        weight, bias, transform = weight / 2, bias / 2, "SOFTMAX"
+        weight, bias, transform = finite(weight / 2), finite(bias / 2), "SOFTMAX"
     scores = build.dense(x, weight, bias)
     if transform == "SOFTMAX":
         return build.emit(ops.Softmax(1), [scores], scores.shape)

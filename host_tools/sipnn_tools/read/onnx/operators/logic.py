@@ -1,0 +1,60 @@
+"""Comparison and selection, with truth as the numbers 0 and 1."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from sipnn_tools.read.onnx.call import Call, handles
+from sipnn_tools.read.onnx.values import Fixed, Tensor, require
+
+_BOOL = np.dtype(bool)
+
+
+@handles("Greater", "Less", "GreaterOrEqual", "LessOrEqual", "Equal")
+def compare(call: Call) -> Tensor:
+    build, a, b = call.build, call.operand(0), call.operand(1)
+    a, b = (b, a) if call.op_type in ("Less", "GreaterOrEqual") else (a, b)
+    order = build.unary(build.binary("sub", a, b), "sign")
+    truth = build.unary(order, "abs") if call.op_type == "Equal" else build.unary(order, "clip", 0, math.inf)
+    return replace(build.unary(truth, "affine", -1, 1) if "Equal" in call.op_type else truth, dtype=_BOOL)
+
+
+@handles("Not")
+def negation(call: Call) -> Tensor:
+    return replace(call.build.unary(call.tensor(), "affine", -1, 1), dtype=_BOOL)
+
+
+@handles("And", "Or")
+def connective(call: Call) -> Tensor:
+    kind = "min" if call.op_type == "And" else "max"
+    return replace(call.build.binary(kind, call.operand(0), call.operand(1)), dtype=_BOOL)
+
+
+@handles("IsNaN", note="of values that cannot be NaN")
+def is_nan(call: Call) -> Fixed:
+    require(call.build.is_finite(call.tensor()), "its input may well be NaN")
+    return Fixed(np.zeros(call.stored().shape, bool))
+
+
+@handles("Where", note="between values that cannot be NaN or infinite")
+def where(call: Call) -> Tensor:
+    build, condition = call.build, call.operand(0)
+    choices = [call.operand(1), call.operand(2)]
+    if not isinstance(condition, Tensor) and (condition.all() or not condition.any()):
+        shape = np.broadcast_shapes(condition.shape, *(choice.shape for choice in choices))
+        return build.expand(call.tensor(1 if condition.all() else 2), shape)
+    # The choice that is not taken is multiplied by zero, which NaN and infinity would survive.
+    safe = all(build.is_finite(choice) for choice in choices if isinstance(choice, Tensor))
+    require(safe, "a choice that may be NaN or infinite")
+    masks = [
+        condition,
+        build.unary(condition, "affine", -1, 1) if isinstance(condition, Tensor) else ~condition,
+    ]
+    kept = [
+        build.binary("mul", choice, mask)
+        if isinstance(choice, Tensor) or isinstance(mask, Tensor)
+        else np.where(mask, choice, 0)
+        for choice, mask in zip(choices, masks, strict=True)
+    ]
+    return replace(build.binary("add", *kept), dtype=choices[0].dtype)

@@ -1,0 +1,207 @@
+"""Damages real exports, in their bytes and in their structure, and reads them.
+
+    python tests/campaigns/onnx_campaign.py --cases 5000 --seed 1
+
+Each case must end in a SipnnError, or in a graph that both passes accept and that runs.
+"""
+
+import argparse
+import faulthandler
+import math
+import random
+import sys
+import tempfile
+import traceback
+import warnings
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.passes import channels_last, optimise
+from sipnn_tools.read.onnx import describe, read_onnx, supported_operators
+from support.onnx_models import EXPORTS, check_form
+
+ORIGINALS = sorted(EXPORTS.glob("*.onnx"))
+INTEGERS = (0, 0, 1, 1, -1, -1, 2, 2, 3, 4, -2, -5, 7, 100, 5000, 1 << 20, 1 << 31, 1 << 62, -(1 << 63))
+REALS = (0.0, -1.0, 2.5, 1e-40, 1e-20, 1e20, 3e38, math.nan, math.inf, -math.inf)
+OPERATORS = [name for name in supported_operators() if "." not in name] + ["ConstantOfShape", "Range", "TopK"]
+HANG_SECONDS = 120
+LARGEST_RUN = 1 << 22
+
+
+def flip_bits(data, rng):
+    for _ in range(rng.randint(1, 3)):
+        data[rng.randrange(len(data))] ^= 1 << rng.randrange(8)
+
+
+def truncate(data, rng):
+    del data[rng.randrange(len(data)) :]
+
+
+def splice(data, rng):
+    to, start, length = rng.randrange(len(data)), rng.randrange(len(data)), rng.randint(1, 40)
+    data[to : to + length] = data[start : start + length]
+
+
+def some_tensor(model, rng):
+    inline = [each.t for node in model.graph.node for each in node.attribute if each.HasField("t")]
+    return rng.choice([*model.graph.initializer, *inline] or [onnx.TensorProto()])
+
+
+def rewire(model, rng):
+    node = rng.choice(model.graph.node)
+    names = [name for other in model.graph.node for name in (*other.input, *other.output)]
+    side = rng.choice([node.input, node.input, node.input, node.output])
+    at = rng.randrange(len(side) + 1)
+    side[at : at + 1] = rng.choice([[], [""], ["missing"], *[[rng.choice(names)]] * 5])
+
+
+def change_operator(model, rng):
+    node = rng.choice(model.graph.node)
+    node.op_type = rng.choice(OPERATORS)
+    if rng.random() < 0.8:
+        del node.attribute[:]
+
+
+def change_attribute(model, rng):
+    attribute = rng.choice([each for node in model.graph.node for each in node.attribute] or [None])
+    if attribute is None:
+        return
+    attribute.i, attribute.f = rng.choice(INTEGERS), rng.choice(REALS)
+    if attribute.type == attribute.STRING:
+        attribute.s = rng.choice([b"", b"\xff", b"SAME_LOWER", b"cubic", b"reflect", b"reverse", b"ab,b->"])
+    for values, choices in ((attribute.ints, INTEGERS), (attribute.floats, REALS)):
+        if values:
+            at = rng.randrange(len(values))
+            values[at : at + 1] = rng.choices(choices, k=rng.choice([1, 1, 1, 1, 0, 2]))
+
+
+def change_values(model, rng):
+    tensor = some_tensor(model, rng)
+    try:
+        values = numpy_helper.to_array(tensor).copy()
+        values.flat[rng.randrange(values.size)] = rng.choice(REALS if values.dtype.kind == "f" else INTEGERS)
+    except (ValueError, TypeError, KeyError, OverflowError, onnx.checker.ValidationError):
+        return  # damaged already, or the value does not fit the type
+    forms = [values, values, values, values.ravel(), values.T, values[None], values.ravel()[:0]]
+    tensor.CopyFrom(numpy_helper.from_array(rng.choice(forms), tensor.name))
+
+
+def change_header(model, rng):
+    tensor = some_tensor(model, rng)
+    if tensor.dims and rng.random() < 0.6:
+        tensor.dims[rng.randrange(len(tensor.dims))] = rng.choice(INTEGERS)
+    else:
+        tensor.data_type = rng.randrange(28)
+
+
+def point_outside(model, rng):
+    tensor = some_tensor(model, rng)
+    tensor.ClearField("raw_data")
+    tensor.data_location = tensor.EXTERNAL
+    tensor.external_data.add(
+        key="location", value=rng.choice(["../data", "absent", "", ".", "case.onnx", "\0"])
+    )
+    tensor.external_data.add(key=rng.choice(["offset", "length"]), value=str(rng.choice(INTEGERS)))
+
+
+def change_input(model, rng):
+    kind = rng.choice(model.graph.input).type.tensor_type
+    if kind.shape.dim and rng.random() < 0.7:
+        rng.choice(kind.shape.dim).dim_value = rng.choice(INTEGERS)
+    elif rng.random() < 0.5:
+        kind.elem_type = rng.randrange(28)
+    else:
+        del kind.shape.dim[: rng.randint(1, 4)]
+
+
+def change_outline(model, rng):
+    nodes = model.graph.node
+    match rng.randrange(4):
+        case 0:
+            rng.choice(model.opset_import).version = rng.randrange(32)
+        case 1:
+            nodes.reverse()
+        case 2:
+            nodes.append(rng.choice(nodes))
+        case 3:
+            model.graph.output[0].name = rng.choice([*rng.choice(nodes).input, ""])
+
+
+OF_BYTES = (flip_bits, flip_bits, truncate, splice)
+OF_STRUCTURE = (rewire, change_operator, change_attribute, change_values) * 2
+OF_STRUCTURE += (change_header, point_outside, change_input, change_outline)
+
+
+def damaged(seed, index):
+    rng = random.Random(f"{seed}:{index}")
+    data = bytearray(rng.choice(ORIGINALS).read_bytes())
+    if rng.random() < 0.3:
+        rng.choice(OF_BYTES)(data, rng)
+        return bytes(data)
+    model = onnx.load_from_string(bytes(data))
+    for mutate in rng.choices(OF_STRUCTURE, k=rng.choice([1, 1, 1, 2])):
+        mutate(model, rng)
+    return model.SerializeToString()
+
+
+def attempt(path, stateful):
+    """Returns "refused" or "converted"; whatever it raises is a fault."""
+    try:
+        describe(path)
+        graph = read_onnx(path, stateful=stateful)
+    except SipnnError:
+        return "refused"
+    graph = optimise(graph)
+    for result in (graph, channels_last(graph)):
+        weights = [v for node in result.nodes for v in vars(node.op).values() if isinstance(v, np.ndarray)]
+        assert all(np.isfinite(values).all() for values in weights)
+        if sum(map(math.prod, result.shapes.values())) < LARGEST_RUN:
+            check_form(result)
+    return "converted"
+
+
+def campaign(cases, seed, folder, before_case=lambda index: None):
+    """The count of each outcome, and the traceback of each fault by its case."""
+    outcomes, faults = Counter(), {}
+    path = folder / "case.onnx"
+    for index in range(cases):
+        before_case(index)
+        path.write_bytes(damaged(seed, index))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("error")  # a warning would be a second message
+                outcomes[attempt(path, stateful=index % 16 == 0)] += 1
+        except Exception:
+            faults[index] = traceback.format_exc(limit=-3)
+    return outcomes, faults
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cases", type=int, default=5000)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    faulthandler.enable()
+
+    def before_case(index):
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+        if sys.stderr.isatty():
+            print(index, end="\r", file=sys.stderr)
+
+    with tempfile.TemporaryDirectory() as folder:
+        outcomes, faults = campaign(options.cases, options.seed, Path(folder), before_case)
+    for index, fault in faults.items():
+        print(f"case {index}:\n{fault}")
+    print(f"{outcomes['converted']} converted, {outcomes['refused']} refused, {len(faults)} faults")
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
