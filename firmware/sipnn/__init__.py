@@ -1,1 +1,22 @@
-"""Neural-network inference on stock MicroPython and CircuitPython."""
+"""Neural-network inference on stock MicroPython and CircuitPython.
+
+import sipnn
+
+with sipnn.load("kws.param") as net:
+    scores = net.predict(features)
+"""
+
+from .errors import DamagedModelError, ModelError, ModelTooBigError, UnsupportedModelError
+from .loader import load
+
+__version__ = "0.1.0"
+__all__ = ["DamagedModelError", "ModelError", "ModelTooBigError", "UnsupportedModelError", "load"]
+
+# These take heap only once they are used.
+_LAZY = {"save_snapshot": "snapshot"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(name)
+    return getattr(__import__(_LAZY[name], globals(), None, ("__name__",), 1), name)

@@ -1,0 +1,174 @@
+"""Turn the layers of a `.param` into the records of a Model, line by line."""
+
+from array import array
+
+from .errors import DamagedModelError, ModelError, ModelTooBigError, require
+from .kernels.schedule import pack
+from .language import const
+from .layers import find_layer
+from .model import Model, count_of
+from .params import shown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .params import ParamDict
+    from .sources import Source
+
+MAX_LAYERS = const(16384)
+MAX_BYTES = const(1 << 28)  # of a tensor, and of the arena
+
+_PLAN_HEAD = const(7)
+_RECORD_BYTES = const(48)  # on average
+
+
+class Blob:
+    """`ring` rows of it lie at `at`, or all if that is 0. A view of another blob shares its `storage`."""
+
+    def __init__(self, shape: "tuple[int, ...]", item: int, at: int, ring: int, storage: int) -> None:
+        self.shape = shape
+        self.item = item
+        self.at = at
+        self.ring = ring
+        self.storage = storage
+        self.size = count_of(shape) * item
+
+
+class Builder:
+    """What a layer's `build` works with. Call `read()`, then `add(plan)`, until `read()` says False.
+
+    A plan is [scratch, window, window size, flags, band, lag, period], then a place and a ring for each
+    new blob. Without one nothing is recorded, but a planner learns the layer's needs from `inputs`,
+    `fresh`, `scratch_size` and `windows`.
+    """
+
+    def __init__(self, params: "ParamDict", source: "Source", arena_size: int) -> None:
+        self.params = params
+        self.source = source
+        self._left = params.start()
+        if self._left > MAX_LAYERS:
+            raise ModelTooBigError("%d layers are more than the limit of %d" % (self._left, MAX_LAYERS))
+        self.model = Model(arena_size, bytearray(min(self._left, 256) * _RECORD_BYTES))
+        self.blobs: dict[bytes, Blob] = {}  # made and not yet used
+        self.weights_at = 0
+        self._storages = 0
+
+    def read(self) -> bool:
+        if not self._left:
+            return False
+        if not self.params.read():
+            raise DamagedModelError("it ends %d layers early; copy it again" % self._left)
+        self._left -= 1
+        self.kind, self.name, self.input_names, self.output_names = self.params.names()
+        return True
+
+    def add(self, plan: "list[int] | None") -> None:
+        self._plan = plan
+        self.outputs: list[Blob] = []
+        self.fresh: list[tuple[Blob, tuple[Blob, ...]]] = []  # each with the inputs that it may overwrite
+        self.scratch_size = 0
+        self.windows: list[tuple[int, int]] = []  # the size and the number of each operation's units
+        try:
+            self.inputs = [self._use(name) for name in self.input_names]
+            find_layer(self.kind)(self)
+            if len(self.outputs) != len(self.output_names):
+                raise DamagedModelError("it must have %d outputs" % len(self.outputs))
+            for name, blob in zip(self.output_names, self.outputs):
+                if name in self.blobs:
+                    raise DamagedModelError("blob %s is made twice" % shown(name))
+                self.blobs[name] = blob
+        except ModelError as error:
+            place = "line %d (%s %s)" % (self.params.lines.number, shown(self.kind), shown(self.name))
+            raise type(error)("%s: %s" % (place, error)) from None
+
+    def expect(self, inputs: int) -> "list[Blob]":
+        if len(self.inputs) != inputs:
+            raise DamagedModelError("it must have %d inputs" % inputs)
+        return self.inputs
+
+    def output(self, shape: "tuple[int, ...]", item: int = 4, over: "tuple[Blob, ...]" = ()) -> Blob:
+        """The next output, in memory of its own, or in that of one of `over` if the plan sees fit."""
+        require(shape and min(shape) > 0)
+        place = _PLAN_HEAD + 2 * len(self.fresh)
+        self._storages += 1
+        blob = Blob(shape, item, self._planned(place), self._planned(place + 1), self._storages)
+        if blob.size > MAX_BYTES:
+            raise ModelTooBigError("a tensor of %d bytes is above the limit of %d" % (blob.size, MAX_BYTES))
+        self.fresh.append((blob, over))
+        self.outputs.append(blob)
+        return blob
+
+    def view(self, blob: Blob, shape: "tuple[int, ...]") -> Blob:
+        """The next output, as another name or shape for a blob."""
+        require(shape and min(shape) > 0 and count_of(shape) * blob.item == blob.size)
+        self.outputs.append(Blob(shape, blob.item, blob.at, blob.ring, blob.storage))
+        return self.outputs[-1]
+
+    def scratch(self, size: int) -> int:
+        """Aligned memory that lasts while this layer's operations run."""
+        at = self._planned(0) + self.scratch_size
+        self.scratch_size += (size + 3) & -4
+        return at
+
+    def take(self, size: int) -> int:
+        """The place of the next weights in the .bin."""
+        at = self.weights_at
+        self.weights_at += (size + 3) & -4
+        return at
+
+    def operation(
+        self,
+        kernel: str,
+        fields: "list[int] | tuple[int, ...]",
+        rows: int = 1,
+        weights: tuple[int, int, int] = (0, 0, 0),
+        decoder: tuple[str, int, int] | None = None,
+    ) -> None:
+        """`weights` is their place, a unit's stored size and the number of units.
+
+        `decoder` is a kernel that expands them in the window, a unit's size then, and its one argument.
+        """
+        stored_at, stored_unit, units = weights
+        unit = decoder[1] if decoder else stored_unit
+        if units:
+            require(unit > 0)
+            self.windows.append((unit, units))
+        if self._plan is None:
+            return
+        require(len(self._plan) >= _PLAN_HEAD)
+        _, window, window_size, flags, band, lag, period = self._plan[:_PLAN_HEAD]
+        record = [
+            self._index(kernel),
+            self.params.lines.number,
+            flags,
+            rows,
+            band or rows,
+            lag,
+            period,
+            units,
+        ]
+        record += (stored_at, stored_unit, unit, min(window_size // unit, units) if units else 0, window)
+        record += (self._index(decoder[0]) + 1, decoder[2]) if decoder else (0, 0)
+        record += fields
+        require(min(record) >= -0x80000000 and max(record) <= 0x7FFFFFFF)
+        model = self.model
+        if model.table_size + 5 * len(record) >= len(model.table):
+            model.table += bytes(5 * len(record) + 1 + self._left * _RECORD_BYTES // 4)
+        packed = memoryview(array("i", record))
+        model.table_size = pack(packed, len(record), memoryview(model.table), model.table_size)
+
+    def _use(self, name: bytes) -> Blob:
+        if name not in self.blobs:
+            raise DamagedModelError("blob %s is not made yet, or is used twice with no Split" % shown(name))
+        return self.blobs.pop(name)
+
+    def _planned(self, index: int) -> int:
+        if self._plan is None:
+            return 0
+        require(index < len(self._plan))
+        return self._plan[index]
+
+    def _index(self, kernel: str) -> int:
+        kernels = self.model.kernels
+        if kernel not in kernels:
+            kernels.append(kernel)
+        return kernels.index(kernel)

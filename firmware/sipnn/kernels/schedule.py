@@ -1,0 +1,133 @@
+"""The table of packed records, and the walk through it that makes a run."""
+
+from ..language import ptr8, ptr32
+from ..record import (
+    BAND,
+    BAND_END,
+    BAND_START,
+    DECODER,
+    FLAGS,
+    GROUP,
+    IN_PLACE,
+    IN_WINDOW,
+    JOINS,
+    KERNEL,
+    LAG,
+    LENGTH,
+    NEXT,
+    PENDING,
+    PERIOD,
+    READ,
+    READ_AT,
+    READ_SIZE,
+    RECORD_SIZE,
+    RESIDENT,
+    ROW,
+    ROW_END,
+    ROWS,
+    SLICE,
+    STORED_AT,
+    STORED_UNIT,
+    TABLE_SIZE,
+    TICK,
+    UNIT,
+    UNIT_END,
+    UNITS,
+    WEIGHTS,
+    WINDOW,
+)
+
+
+def pack(fields: ptr32, count: int, table: ptr8, at: int) -> int:
+    """Write the count, then each field as signed groups of 7 bits, highest first. Return the end."""
+    table[at] = count
+    at += 1
+    for index in range(count):
+        value = fields[index]
+        shift = 0
+        while value >> shift > 63 or value >> shift < -64:
+            shift += 7
+        while shift:
+            table[at] = value >> shift & 127 | 128
+            at += 1
+            shift -= 7
+        table[at] = value & 127
+        at += 1
+    return at
+
+
+def unpack(op: ptr32, table: ptr8) -> int:
+    """Make the next record the current one. Return 0 if the table holds no whole one."""
+    at = op[NEXT]
+    end = op[TABLE_SIZE]
+    if at >= end or KERNEL + table[at] > RECORD_SIZE:
+        return 0
+    op[LENGTH] = KERNEL + table[at]
+    at += 1
+    for index in range(KERNEL, op[LENGTH]):
+        if at >= end:
+            return 0
+        group = table[at]
+        value = (group & 63) - (group & 64)
+        at += 1
+        while group > 127 and at < end:
+            group = table[at]
+            value = value << 7 | group & 127
+            at += 1
+        op[index] = value
+    op[NEXT] = at
+    return 1
+
+
+def rewind(op: ptr32) -> None:
+    for index in range(TABLE_SIZE):
+        op[index] = 0
+    op[UNITS] = 0
+    op[FLAGS] = 0
+
+
+def advance(op: ptr32, table: ptr8, most_rows: int) -> int:
+    """Set up the next step. Return its kernel's index plus READ and IN_WINDOW, or -1 after the last."""
+    step = 0
+    if op[ROW_END] < op[BAND_END]:
+        op[ROW] = op[ROW_END]
+    else:
+        if op[UNIT_END] < op[UNITS]:
+            op[UNIT] = op[UNIT_END]
+        elif _next_band(op, table):
+            op[UNIT] = 0
+        else:
+            return -1
+        op[ROW] = op[BAND_START]
+        op[UNIT_END] = min(op[UNIT] + op[SLICE], op[UNITS])
+        op[READ_AT] = op[STORED_AT] + op[UNIT] * op[STORED_UNIT]
+        op[READ_SIZE] = (op[UNIT_END] - op[UNIT]) * op[STORED_UNIT]
+        if op[READ_SIZE] and (op[ROW] == 0 or op[FLAGS] & RESIDENT == 0):
+            step = READ
+    op[ROW_END] = min(op[ROW] + most_rows, op[BAND_END])
+    if op[IN_PLACE] and op[DECODER] == 0:
+        op[WEIGHTS] = op[READ_AT]
+        return op[KERNEL]
+    op[WEIGHTS] = op[WINDOW]
+    return op[KERNEL] + step + IN_WINDOW
+
+
+def _next_band(op: ptr32, table: ptr8) -> int:
+    while True:
+        if op[FLAGS] & JOINS == 0:  # the group's last operation has had its turn
+            if op[PENDING]:
+                op[TICK] = op[TICK] + 1
+                op[NEXT] = op[GROUP]
+            else:
+                op[TICK] = 0
+                op[GROUP] = op[NEXT]
+            op[PENDING] = 0
+        if unpack(op, table) == 0:
+            return 0
+        progress = op[TICK] * op[BAND] - op[LAG]
+        op[BAND_START] = max(progress, 0) // op[PERIOD]
+        op[BAND_END] = min(max(progress + op[BAND], 0) // op[PERIOD], op[ROWS])
+        if op[BAND_END] < op[ROWS]:
+            op[PENDING] = 1
+        if op[BAND_START] < op[BAND_END]:
+            return 1

@@ -1,0 +1,118 @@
+"""What tuned kernels may use besides the portable subset. The compiler knows these by name.
+
+The bodies here say what each one means. Words are int32, and wrap.
+"""
+
+from array import array
+from collections.abc import Callable
+from typing import TypeVar
+
+from ...language import ptr8, ptr32, ptrf
+
+T = TypeVar("T")
+ptrs = list[memoryview]
+
+# Facts about the CPU. An `if` on them is settled while compiling.
+DESKTOP = False
+DSP = False  # has smlad, sxtb16, uxtab16, uxtb16 and usat, and loads unaligned words
+REGISTERS = 14
+
+unrolled = range  # with constant bounds: the body is repeated, and the counter is a constant in it
+
+
+def inline(function: T) -> T:
+    return function
+
+
+def outline(function: T) -> T:
+    return function
+
+
+def integers(count: int) -> ptr32:
+    """A local array. One that only constants index lives in registers."""
+    return memoryview(array("i", [0] * count))
+
+
+def floats(count: int) -> ptrf:
+    return memoryview(bytearray(4 * count)).cast("f")
+
+
+def pointers(count: int) -> ptrs:
+    return [memoryview(b"")] * count
+
+
+def skip(pointer: T, count: int) -> T:
+    return pointer[count:]  # type: ignore[index]
+
+
+def before(pointer: ptr8 | ptrf, end: ptr8 | ptrf) -> bool:
+    return len(pointer) > len(end)
+
+
+def words(pointer: ptr8, at: int = 0) -> ptr32:
+    """The address must be a multiple of 4."""
+    return pointer[at : at + (len(pointer) - at) // 4 * 4].cast("i")
+
+
+def word_at(pointer: ptr8, at: int) -> int:
+    """At any address."""
+    return words(pointer, at)[0]
+
+
+def put_word(pointer: ptr8, at: int, word: int) -> None:
+    words(pointer, at)[0] = word
+
+
+def opaque(value: T) -> T:
+    """The same value in a register, but the optimiser no longer knows where it came from."""
+    return value
+
+
+def barrier() -> None:
+    """Loads and stores are not moved across this, which keeps a tile's registers from spilling."""
+
+
+def signed(byte: int) -> int:
+    return (byte & 255 ^ 128) - 128
+
+
+def shift_right(word: int, count: int) -> int:
+    """Shifts zeros in."""
+    return (word & 0xFFFFFFFF) >> count
+
+
+def low_half(word: int) -> int:
+    return (word & 0xFFFF ^ 0x8000) - 0x8000
+
+
+def high_half(word: int) -> int:
+    return low_half(word >> 16)
+
+
+def multiply_high(left: int, right: int) -> int:
+    return left * right >> 32
+
+
+def smlad(left: int, right: int, total: int) -> int:
+    return total + low_half(left) * low_half(right) + high_half(left) * high_half(right)
+
+
+def usat(value: int, bits: int) -> int:
+    return max(0, min(value, (1 << bits) - 1))
+
+
+def sxtb16(word: int, rotation: int) -> int:
+    """Bytes 0 and 2, or with a rotation of 8 bytes 1 and 3, as two signed halves."""
+    return _halves(lambda shift: signed(word >> rotation + shift))
+
+
+def uxtb16(word: int, rotation: int) -> int:
+    return uxtab16(0, word, rotation)
+
+
+def uxtab16(addends: int, word: int, rotation: int) -> int:
+    return _halves(lambda shift: (addends >> shift) + (word >> rotation + shift & 255))
+
+
+def _halves(half: Callable[[int], int]) -> int:
+    return half(0) & 0xFFFF | low_half(half(16)) << 16

@@ -1,0 +1,33 @@
+"""Class names, which stay in the `.bin`: a uint32 offset for each and one for the end, then UTF-8."""
+
+import struct
+
+from .errors import DamagedModelError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .header import Header
+    from .net import Net
+
+
+class Labels:
+    def __init__(self, net: "Net", header: "Header") -> None:
+        self._net = net
+        self._at = header.labels_at
+        self._count = header.label_count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: int) -> str:
+        if not -self._count <= index < self._count:
+            raise IndexError("there are %d labels" % self._count)
+        self._net._check_open()
+        source = self._net._source
+        start, end = struct.unpack("<II", source.fetch(self._at + 4 * (index % self._count), 8))
+        try:
+            if 0 <= end - start <= 4096:
+                return bytes(source.fetch(self._at + start, end - start)).decode()
+        except UnicodeError:
+            pass
+        raise DamagedModelError("label %d is damaged; copy the .bin again" % index)

@@ -1,0 +1,39 @@
+"""A parsed model: all that a run needs but the weights. A snapshot stores exactly this."""
+
+from .errors import UnsupportedModelError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    # The name, the place in the arena, the rows held there (0 for all), the shape, the layout's number,
+    # the planes, the number of scales (0 for float32) and their place in the .bin.
+    Port = tuple[str, int, int, tuple[int, ...], int, int, int, int]
+
+
+class Model:
+    def __init__(self, arena_size: int, table: bytearray) -> None:
+        self.arena_size = arena_size
+        self.state_size = 0
+        self.table = table  # the operations' packed records
+        self.table_size = 0
+        self.kernels: list[str] = []  # the names that records refer to by index
+        self.inputs: list[Port] = []
+        self.outputs: list[Port] = []
+
+
+def import_part(name: str) -> "Any":
+    """Import a module of this package when a model first needs it, as code takes heap too."""
+    try:
+        return __import__(name, globals(), None, ("__name__",), 1)
+    except ImportError:
+        raise UnsupportedModelError(
+            "sipnn.%s is not on this board: deploy the model with a sipnn that has it" % name
+        ) from None
+
+
+def count_of(shape: "tuple[int, ...]") -> int:
+    count = 1
+    for length in shape:
+        count *= length
+    return count

@@ -1,0 +1,33 @@
+"""Depthwise convolution. Each output is its bias plus the sum of input * weight, scaled."""
+
+from ..errors import require
+from ..record import UNIT_HEADER
+from ._window import check_axis
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._window import Image
+
+ITEMS = (1, 1)
+BANDS = True
+IN_PLACE = False
+
+
+def needs(
+    y: "Image",
+    x: "Image",
+    kernel_h: int,
+    kernel_w: int,
+    stride_h: int,
+    stride_w: int,
+    dilation_h: int,
+    dilation_w: int,
+    pad_top: int,
+    pad_left: int,
+    pad_value: int,
+) -> tuple[int, int, int]:
+    check_axis(y[0], kernel_h, stride_h, dilation_h, pad_top)
+    check_axis(y[1], kernel_w, stride_w, dilation_w, pad_left)
+    require(0 <= pad_value <= 255 and y[2] == x[2])
+    taps = kernel_h * kernel_w
+    return 16 + 4 * taps + x[2], UNIT_HEADER + 4 * taps, (x[2] + 3) // 4

@@ -1,0 +1,45 @@
+"""Pooling: `kind` is 0 maximum, 1 minimum, 2 average, 3 average that counts pads as `pad_value`.
+
+Pads count up to row `counted_h` and column `counted_w`. An average, with 8 bits of fraction, becomes
+(average * multiplier + offset) >> shift.
+"""
+
+from ..errors import require
+from ._window import check_axis
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._window import Image
+
+ITEMS = (1, 1)
+BANDS = True
+IN_PLACE = False
+
+
+def needs(
+    y: "Image",
+    x: "Image",
+    kernel_h: int,
+    kernel_w: int,
+    stride_h: int,
+    stride_w: int,
+    dilation_h: int,
+    dilation_w: int,
+    pad_top: int,
+    pad_left: int,
+    pad_value: int,
+    kind: int,
+    counted_h: int,
+    counted_w: int,
+    multiplier: int,
+    offset: int,
+    shift: int,
+) -> tuple[int, int, int]:
+    check_axis(y[0], kernel_h, stride_h, dilation_h, pad_top)
+    check_axis(y[1], kernel_w, stride_w, dilation_w, pad_left)
+    require(dilation_h == dilation_w == 1 and y[2] == x[2] and 0 <= kind <= 3 and 0 <= shift < 30)
+    # Every window holds some of the input, so no count is zero.
+    require(pad_top < kernel_h and (y[0] - 1) * stride_h - pad_top < x[0] <= counted_h < 1 << 29)
+    require(pad_left < kernel_w and (y[1] - 1) * stride_w - pad_left < x[1] <= counted_w < 1 << 29)
+    require(kind < 2 or kernel_h * kernel_w <= 65536)
+    return 4 * min(kernel_h, x[0]), 0, 0

@@ -1,0 +1,16 @@
+"""Any function of one value: the weights are its 256 results."""
+
+from ..errors import require
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._window import Image
+
+ITEMS = (1, 1)
+BANDS = True
+IN_PLACE = True
+
+
+def needs(y: "Image", x: "Image") -> tuple[int, int, int]:
+    require(y == x)
+    return 0, 256, 1

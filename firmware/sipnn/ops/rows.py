@@ -1,0 +1,38 @@
+"""Ask the application for the input's next rows."""
+
+from ..errors import require
+from ..record import ROW, ROW_END
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..net import Net
+    from ..proof import Room
+
+
+def check(room: "Room") -> None:
+    require(room.units == 0)
+
+
+class _Rows:
+    def __init__(self, net: "Net") -> None:
+        self._net = net
+        self._views = net.inputs[0]._rows
+        require(self._views)
+
+    def fetch(
+        self, op: memoryview, a8: object, a32: object, af: object, w8: object, w32: object, wf: object
+    ) -> None:
+        read_rows = self._net._read_rows
+        if read_rows is None:
+            raise ValueError("this model reads its input in rows: call run(read_rows)")
+        for row in range(op[ROW], op[ROW_END]):
+            view = self._views[row % len(self._views)]
+            count = read_rows(view)
+            if count is not None and count != len(view):
+                raise ValueError("read_rows gave %s bytes of row %d, which has %d" % (count, row, len(view)))
+
+
+def bind(net: "Net") -> "Callable[..., None]":
+    return _Rows(net).fetch

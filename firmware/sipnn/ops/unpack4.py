@@ -1,0 +1,12 @@
+"""The decoder of 4-bit weights."""
+
+from ..errors import require
+from ..record import UNIT_HEADER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..proof import Room
+
+
+def check_decoder(room: "Room", stored_unit: int, argument: int) -> None:
+    require(stored_unit > UNIT_HEADER and room.unit == 2 * stored_unit - UNIT_HEADER)

@@ -1,0 +1,83 @@
+"""Between real numbers, in the original model's order, and a tensor's bytes. This allocates."""
+
+import struct
+
+from .model import count_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from .net import Net
+    from .tensor import Tensor
+
+
+def predict(net: "Net", inputs: "tuple[Sequence[float], ...]") -> list[float]:
+    net._check_open()
+    if len(inputs) != len(net.inputs):
+        raise ValueError("this model takes %d inputs, not %d" % (len(net.inputs), len(inputs)))
+    first = net.inputs[0]
+    if first.data is None:
+        _check_length(first, inputs[0])
+        rows = iter(range(first.shape[0]))
+        net.run(lambda view: _fill(first, inputs[0], view, next(rows) * count_of(first.shape[1:])))
+    else:
+        for tensor, values in zip(net.inputs, inputs):
+            write(tensor, values)
+        net.run()
+    return read(net.outputs[0])
+
+
+def write(tensor: "Tensor", values: "Sequence[float]") -> None:
+    if tensor.data is None:
+        raise ValueError("input %s is read in rows: use predict() or run(read_rows)" % tensor.name)
+    _check_length(tensor, values)
+    _fill(tensor, values, tensor.data, 0)
+
+
+def read(tensor: "Tensor") -> list[float]:
+    data, planes = tensor.data, tensor._planes
+    if data is None:
+        raise ValueError("%s is read in rows, and is never whole" % tensor.name)
+    count = count_of(tensor.shape)
+    scales, zero_points = _per_channel(tensor)
+    values = [0.0] * count
+    for index in range(count):
+        if tensor.dtype == "uint8":
+            value = (data[index] - zero_points[index % len(scales)]) * scales[index % len(scales)]
+        else:
+            value = struct.unpack_from("<f", data, 4 * index)[0]
+        values[index % planes * (count // planes) + index // planes] = value
+    return values
+
+
+def _fill(tensor: "Tensor", values: "Sequence[float]", view: memoryview, start: int) -> None:
+    planes = tensor._planes
+    plane = len(values) // planes
+    scales, zero_points = _per_channel(tensor)
+    quantised = tensor.dtype == "uint8"
+    for offset in range(len(view) if quantised else len(view) // 4):
+        index = start + offset
+        place = index % planes * plane + index // planes
+        value = float(values[place])
+        if not -3.4e38 < value < 3.4e38:
+            raise ValueError("value %d of input %s is %s; it must be finite" % (place, tensor.name, value))
+        if quantised:
+            level = value / scales[index % len(scales)] + zero_points[index % len(scales)]
+            view[offset] = int(min(max(level, 0), 255) + 0.5)
+        else:
+            struct.pack_into("<f", view, 4 * offset, value)
+
+
+def _per_channel(tensor: "Tensor") -> "tuple[tuple[float, ...], tuple[int, ...]]":
+    if isinstance(tensor.scale, tuple):
+        return tensor.scale, tensor.zero_point
+    return (tensor.scale,), (tensor.zero_point,)
+
+
+def _check_length(tensor: "Tensor", values: "Sequence[float]") -> None:
+    count = count_of(tensor.shape)
+    if len(values) != count:
+        raise ValueError(
+            "input %s takes a flat sequence of %d values, not %d" % (tensor.name, count, len(values))
+        )

@@ -1,0 +1,82 @@
+"""The int32 record through which the scheduler tells a kernel what to do.
+
+A layer becomes one or more operations. The table holds each one's fields from KERNEL on, packed; the
+scheduler unpacks one at a time and sets the fields before KERNEL. `sipnn build` writes these constants
+into the modules that import them, so this one takes no heap.
+"""
+
+# The step: a band of output rows, for a slice of the weights' units.
+ROW = 0
+ROW_END = 1
+UNIT = 2
+UNIT_END = 3
+WEIGHTS = 4  # where UNIT starts in the kernel's view of the weights
+READ_AT = 5
+READ_SIZE = 6
+
+# The scheduler's place.
+BAND_START = 7
+BAND_END = 8
+TICK = 9
+NEXT = 10
+GROUP = 11
+PENDING = 12
+LENGTH = 13  # of this record
+TABLE_SIZE = 14
+IN_PLACE = 15  # the weights are a buffer that kernels can read where it lies
+
+KERNEL = 16
+LINE = 17  # in the .param
+FLAGS = 18
+ROWS = 19
+BAND = 20  # after n ticks, (n * BAND - LAG) // PERIOD rows are done
+LAG = 21
+PERIOD = 22
+UNITS = 23  # a unit is the least part of the weights that a kernel can work on
+STORED_AT = 24
+STORED_UNIT = 25
+UNIT_SIZE = 26  # once decoded
+SLICE = 27  # units that the window holds
+WINDOW = 28
+DECODER = 29  # one more than the index of the kernel that expands the window's units, or 0
+DECODER_ARGUMENT = 30
+ARGUMENTS = 31  # the kernel's own fields
+RECORD_SIZE = 80
+
+# FLAGS
+JOINS = 1  # takes turns, tick by tick, with the next operation
+RESIDENT = 2  # keeps its window between ticks
+
+# What the scheduler adds to the index of a step's kernel.
+READ = 256
+IN_WINDOW = 512
+
+MAX_TICKS = 32767
+
+# The arguments of an image operation: its scratch, its output, its inputs, then its .param ids in order.
+SCRATCH = ARGUMENTS
+Y = SCRATCH + 1
+X = Y + 5
+X2 = X + 5
+IDS = X + 5  # with one input
+
+# An image. Row y lies at AT + y % RING * WIDTH * CHANNELS.
+AT = 0
+RING = 1
+HEIGHT = 2
+WIDTH = 3
+CHANNELS = 4
+
+# The first ids of every sliding window.
+KERNEL_H = IDS
+KERNEL_W = IDS + 1
+STRIDE_H = IDS + 2
+STRIDE_W = IDS + 3
+DILATION_H = IDS + 4
+DILATION_W = IDS + 5
+PAD_TOP = IDS + 6
+PAD_LEFT = IDS + 7
+PAD_VALUE = IDS + 8
+
+# A unit of int8 weights serves four output channels: four int32 biases, four int32 multipliers, the weights.
+UNIT_HEADER = 32
