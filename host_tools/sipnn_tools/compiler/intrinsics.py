@@ -1,0 +1,114 @@
+"""Builtins and intrinsics as LLVM IR. `kernels/_subset.py` and `tuned/_intrinsics.py` define them."""
+
+import ast
+from collections.abc import Callable
+
+from llvmlite import ir
+
+from sipnn_tools.compiler.targets import Target
+from sipnn_tools.compiler.values import FLOAT, INT, TYPES, Value, address, compare, is_float, typed
+
+_LONG = ir.IntType(64)
+_SHORT = ir.IntType(16)
+
+Emitter = Callable[..., Value]
+
+
+def flags(target: Target) -> dict[str, int]:
+    return {"DSP": target.dsp, "REGISTERS": target.registers, "DESKTOP": target.desktop}
+
+
+def _call(builder: ir.IRBuilder, name: str, *arguments: Value) -> ir.Value:
+    values = [typed(argument) for argument in arguments]
+    signature = ir.FunctionType(values[0].type, [value.type for value in values])
+    function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(function, values)
+
+
+def _choose(operator: ast.cmpop) -> Emitter:
+    def emit(builder: ir.IRBuilder, left: Value, right: Value) -> Value:
+        # As in Python, the second wins only if it is strictly better.
+        better = compare(builder, operator, right, left)
+        if isinstance(better, int):
+            return right if better else left
+        kind = FLOAT if is_float(left) or is_float(right) else INT
+        return builder.select(better, typed(right, kind), typed(left, kind))
+
+    return emit
+
+
+def _absolute(builder: ir.IRBuilder, value: Value) -> Value:
+    if is_float(value):
+        return _call(builder, "llvm.fabs.f32", value)
+    return _choose(ast.Gt())(builder, value, builder.neg(typed(value, INT)))
+
+
+def _local(kind: ir.Type) -> Emitter:
+    def emit(builder: ir.IRBuilder, count: int) -> ir.Value:
+        with builder.goto_entry_block():
+            return builder.bitcast(builder.alloca(ir.ArrayType(kind, count)), kind.as_pointer())
+
+    return emit
+
+
+def _opaque(builder: ir.IRBuilder, value: Value) -> ir.Value:
+    value = typed(value)
+    return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], side_effect=True)
+
+
+def _half(builder: ir.IRBuilder, word: Value, top: bool) -> ir.Value:
+    word = typed(word, INT)
+    return builder.ashr(word, INT(16)) if top else builder.sext(builder.trunc(word, _SHORT), INT)
+
+
+def _multiply_high(builder: ir.IRBuilder, left: Value, right: Value) -> ir.Value:
+    product = builder.mul(builder.sext(typed(left, INT), _LONG), builder.sext(typed(right, INT), _LONG))
+    return builder.trunc(builder.lshr(product, _LONG(32)), INT)
+
+
+def _extend(name: str) -> Emitter:
+    def emit(builder: ir.IRBuilder, *arguments: Value) -> ir.Value:
+        *addends, word, rotation = arguments
+        return _call(builder, name, *addends, _call(builder, "llvm.fshr.i32", word, word, rotation))
+
+    return emit
+
+
+def _as_words(builder: ir.IRBuilder, pointer: Value, index: Value = 0) -> ir.Value:
+    return builder.bitcast(address(builder, pointer, index), TYPES["ptr32"])
+
+
+BUILTINS: dict[str, Emitter] = {
+    "min": _choose(ast.Lt()),
+    "max": _choose(ast.Gt()),
+    "abs": _absolute,
+    "int": lambda b, value: b.fptosi(value, INT) if is_float(value) else value,
+    "float": lambda b, value: value if is_float(value) else b.sitofp(typed(value, INT), FLOAT),
+}
+
+INTRINSICS: dict[str, Emitter] = {
+    "misalignment": lambda b, pointer: b.and_(b.ptrtoint(pointer, INT), INT(3)),
+    "float_of": lambda b, bits: b.bitcast(typed(bits, INT), FLOAT),
+    "bits_of": lambda b, value: b.bitcast(typed(value, FLOAT), INT),
+    "sqrt": lambda b, value: _call(b, "llvm.sqrt.f32", typed(value, FLOAT)),
+    "integers": _local(INT),
+    "floats": _local(FLOAT),
+    "pointers": _local(TYPES["ptr8"]),
+    "skip": address,
+    "words": _as_words,
+    "word_at": lambda b, pointer, index: b.load(_as_words(b, pointer, index), align=1),
+    "put_word": lambda b, pointer, index, word: b.store(typed(word), _as_words(b, pointer, index), align=1),
+    "before": lambda b, pointer, end: b.icmp_unsigned("<", pointer, end),
+    "signed": lambda b, byte: b.sext(b.trunc(typed(byte, INT), ir.IntType(8)), INT),
+    "shift_right": lambda b, word, count: b.lshr(typed(word, INT), typed(count, INT)),
+    "low_half": lambda b, word: _half(b, word, top=False),
+    "high_half": lambda b, word: _half(b, word, top=True),
+    "multiply_high": _multiply_high,
+    "opaque": _opaque,
+    "barrier": lambda b: b.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True),
+    "smlad": lambda b, left, right, total: _call(b, "llvm.arm.smlad", left, right, total),
+    "sxtb16": _extend("llvm.arm.sxtb16"),
+    "uxtb16": _extend("llvm.arm.uxtb16"),
+    "uxtab16": _extend("llvm.arm.uxtab16"),
+    "usat": lambda b, value, bits: _call(b, "llvm.arm.usat", value, bits),
+}

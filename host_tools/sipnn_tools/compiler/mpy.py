@@ -1,0 +1,56 @@
+"""`.mpy` files, version 6.3 (MicroPython's docs/reference/mpyfiles.rst)."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import mpy_cross
+
+from sipnn_tools.errors import SipnnError
+
+# From py/bc0.h and py/emitglue.h.
+_LOAD_CONST_STRING = 0x10
+_STORE_NAME = 0x16
+_MAKE_FUNCTION = 0x32
+_LOAD_CONST_NONE = 0x51
+_RETURN_VALUE = 0x63
+_HAS_CHILDREN = 4
+_VIPER = 2
+
+
+def native_module(name: str, arch: int, functions: dict[str, bytes]) -> bytes:
+    """A module that sets KIND to "compiled" and binds each piece of machine code to its name."""
+    qstrs = [name, "<module>", "compiled", "KIND", *functions]
+    # The prelude: a stack of one, and one byte of source information, which is the module's name.
+    bytecode = bytes([0, 1 << 1, 1, _LOAD_CONST_STRING, 2, _STORE_NAME, 3])
+    for child, function in enumerate(functions):
+        bytecode += bytes([_MAKE_FUNCTION, child, _STORE_NAME, qstrs.index(function, 4)])
+    bytecode += bytes([_LOAD_CONST_NONE, _RETURN_VALUE])
+
+    data = b"M" + bytes([6, 3 | arch << 2, 31]) + _number(len(qstrs)) + _number(0)
+    data += b"".join(_number(len(qstr) << 1) + qstr.encode() + b"\0" for qstr in qstrs)
+    data += _number(len(bytecode) << 3 | _HAS_CHILDREN) + bytecode + _number(len(functions))
+    no_scope_flags = _number(0)
+    return data + b"".join(
+        _number(len(code) << 3 | _VIPER) + code + no_scope_flags for code in functions.values()
+    )
+
+
+def cross_compile(name: str, source: str, arch: str | None = None) -> bytes:
+    """Line numbers are left out, as they would take heap."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "module.py")
+        path.write_text(source, encoding="utf-8")
+        options = ["-O3", "-s", name, *([f"-march={arch}"] if arch else [])]
+        process = mpy_cross.run(*options, str(path), stderr=subprocess.PIPE)
+        _, complaint = process.communicate()
+        if process.returncode:
+            raise SipnnError(f"mpy-cross cannot compile {name}: {complaint.decode().strip()}")
+        return path.with_suffix(".mpy").read_bytes()
+
+
+def _number(value: int) -> bytes:
+    groups = [value & 0x7F]
+    while value := value >> 7:
+        groups.append(value & 0x7F | 0x80)
+    return bytes(reversed(groups))

@@ -1,0 +1,128 @@
+"""A portable kernel module as viper source.
+
+Viper boxes the arguments of every call and treats `min` and `max` as calls. So helpers are written into
+their callers where that is simple, and so are constants, `min` and `max`.
+"""
+
+import ast
+import copy
+import itertools
+
+from sipnn_tools.compiler.source import Function, Intrinsic, Module
+
+
+def viper_source(module: Module) -> str:
+    needed = list(module.exports.values())
+    parts = ["KIND = 'viper'"]
+    for function in needed:
+        tree = copy.deepcopy(function.tree)
+        tree.name = _name(function, module)
+        tree.body = _Rewriter(function, module, needed, itertools.count()).block(tree.body)
+        for argument in tree.args.args:
+            if ast.unparse(argument.annotation or argument) == "ptrf":
+                argument.annotation = None
+        if not _returns_int(function):
+            tree.returns = None
+        parts.append("@micropython.viper\n" + ast.unparse(ast.fix_missing_locations(tree)))
+    return "\n".join(parts) + "\n"
+
+
+class _Rewriter(ast.NodeTransformer):
+    """Rewrites one function's body, or one inlined copy of it. Arguments may be evaluated more than once."""
+
+    def __init__(
+        self, function: Function, home: Module, needed: list[Function], serial: "itertools.count[int]"
+    ) -> None:
+        self.function = function
+        self.home = home
+        self.needed = needed
+        self.serial = serial
+        self.renamed: dict[str, ast.expr] = {}
+
+    def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        return self.generic_visit(ast.Module(statements, [])).body  # type: ignore[attr-defined]
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id in self.renamed:
+            return copy.deepcopy(self.renamed[node.id])
+        value = self.function.module.names.get(node.id)
+        return ast.Constant(value) if isinstance(value, int) else node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        sides = [node.left, *node.comparators]
+        pairs: list[ast.expr] = [
+            ast.Compare(a, [op], [b]) for a, op, b in zip(sides, node.ops, sides[1:], strict=False)
+        ]
+        return ast.BoolOp(ast.And(), pairs) if len(pairs) > 1 else node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
+        if isinstance(node.value, ast.Constant):
+            return []
+        callee = self._callee(node.value)
+        if not isinstance(callee, Function) or any(
+            isinstance(each, ast.Return) for each in ast.walk(callee.tree)
+        ):
+            return self.generic_visit(node)
+        assert isinstance(node.value, ast.Call)
+        inner = _Rewriter(callee, self.home, self.needed, self.serial)
+        suffix = f"_{next(self.serial)}"
+        stores = [
+            each
+            for each in ast.walk(callee.tree)
+            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+        ]
+        inner.renamed = {each.id: ast.Name(each.id + suffix, ast.Load()) for each in stores}
+        setup: list[ast.stmt] = []
+        for parameter, argument in zip(callee.tree.args.args, map(self.visit, node.value.args), strict=True):
+            if parameter.arg in inner.renamed or not isinstance(argument, ast.Name | ast.Constant):
+                setup.append(ast.Assign([ast.Name(parameter.arg + suffix)], argument))
+                argument = ast.Name(parameter.arg + suffix, ast.Load())
+            inner.renamed[parameter.arg] = argument
+        return setup + inner.block(copy.deepcopy(callee.tree.body))
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name, callee = ast.unparse(node.func), self._callee(node)
+        arguments = [self.visit(argument) for argument in node.args]
+        if callee == Intrinsic("misalignment"):
+            return ast.BinOp(_as_int(arguments[0]), ast.BitAnd(), ast.Constant(3))
+        if name in ("min", "max"):
+            first, second = arguments
+            return ast.IfExp(
+                ast.Compare(second, [ast.Lt() if name == "min" else ast.Gt()], [first]), second, first
+            )
+        if not isinstance(callee, Function):
+            call = ast.Call(node.func, arguments, [])
+            return _as_int(call) if name == "abs" else call
+        body = [
+            each
+            for each in callee.tree.body
+            if not isinstance(each, ast.Expr) or isinstance(each.value, ast.Call)
+        ]
+        if len(body) == 1 and isinstance(body[0], ast.Return) and body[0].value:
+            inner = _Rewriter(callee, self.home, self.needed, self.serial)
+            inner.renamed = {
+                each.arg: value for each, value in zip(callee.tree.args.args, arguments, strict=True)
+            }
+            return inner.visit(copy.deepcopy(body[0].value))
+        if callee not in self.needed:
+            self.needed.append(callee)
+        call = ast.Call(ast.Name(_name(callee, self.home)), arguments, [])
+        return _as_int(call) if _returns_int(callee) else call
+
+    def _callee(self, node: ast.expr) -> object:
+        return self.function.module.names.get(ast.unparse(node.func)) if isinstance(node, ast.Call) else None
+
+
+def _name(function: Function, home: Module) -> str:
+    return (
+        function.tree.name if function.module is home else f"{function.module.path.stem}_{function.tree.name}"
+    )
+
+
+def _returns_int(function: Function) -> bool:
+    return function.tree.returns is not None and ast.unparse(function.tree.returns) == "int"
+
+
+def _as_int(node: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name("int"), [node], [])
