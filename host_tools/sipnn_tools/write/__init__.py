@@ -1,0 +1,1 @@
+"""A planned program as the bytes of its `.param` and `.bin`."""

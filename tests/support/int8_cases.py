@@ -1,0 +1,194 @@
+"""Random single int8 layers, each with what plain NumPy says it must give. Nothing here knows the kernels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sipnn_tools.int8.packing import (
+    CONV_OFFSET,
+    Filters,
+    conv_layer,
+    dense_layer,
+    depthwise_layer,
+    image_layer,
+)
+from sipnn_tools.program import Layer, Port, Program
+
+
+@dataclass
+class Case:
+    layer: Layer
+    inputs: list
+    expected: np.ndarray
+
+    @property
+    def program(self):
+        def port(name, values):
+            return Port(name, name, values.shape, scales=(1.0,), zero_points=(0,))
+
+        inputs = [port(name, values) for name, values in zip(self.layer.inputs, self.inputs, strict=True)]
+        return Program([self.layer], inputs, [port("y", self.expected)])
+
+    @property
+    def input_bytes(self):
+        return [values.astype(np.uint8).tobytes() for values in self.inputs]
+
+    @property
+    def expected_bytes(self):
+        return [self.expected.astype(np.uint8).tobytes()]
+
+
+def integers(rng, low, high, shape):
+    """Uniform values or, one time in four, only the two extremes."""
+    if rng.random() < 0.25:
+        return rng.choice([low, high], shape, p=rng.dirichlet([0.5, 0.5]))
+    return rng.integers(low, high + 1, shape)
+
+
+def filters_for(rng, weight, sums, offset):
+    """Scales that spread the outputs over a byte and a little beyond, or now and then far beyond."""
+    flat = sums.reshape(-1, sums.shape[-1])
+    spread = np.abs(flat - flat.mean(0)).max(0) + np.abs(weight).reshape(len(weight), -1).sum(1) * 4 + 1
+    gain = rng.choice([0.6, 1.3, 40], len(spread), p=[0.45, 0.45, 0.1])
+    multiplier = np.clip(gain * 128 * 2**22 / spread, 1, 2**20 - 1).astype(np.int64)
+    while True:
+        bias = (rng.integers(60, 200, len(spread)) * 2**22 // multiplier - flat.mean(0)).astype(np.int64)
+        filters = Filters(weight, np.clip(bias, -(2**29), 2**29), multiplier, not np.any(weight % 16))
+        if not filters.overflows(offset).any():
+            return filters, np.clip((sums + filters.bias) * multiplier >> 22, 0, 255)
+        multiplier = np.where(filters.overflows(offset), multiplier // 2, multiplier)
+
+
+def weights(rng, shape):
+    return integers(rng, -8, 7, shape) * 16 if rng.random() < 0.2 else integers(rng, -128, 127, shape)
+
+
+def random_window(rng, dilate=True):
+    """The window's ids, the input's height and width, and the output's."""
+    ids, size, out = {"pad_value": int(rng.choice([0, 255, rng.integers(256)]))}, [], []
+    common = rng.choice([0, 1, 3], p=[0.5, 0.15, 0.35])
+    for axis, pad in (("h", "pad_top"), ("w", "pad_left")):
+        kernel = int(common or rng.integers(1, 6))
+        stride = int(rng.choice([1, 1, 2, 3]))
+        dilation = int(rng.choice([1, 1, 1, 2, 3])) if dilate else 1
+        extent = (kernel - 1) * dilation + 1
+        before, after = rng.integers(0, extent, 2)
+        size.append(int(max(1, extent - before - after) + rng.integers(0, 10)))
+        out.append(int((size[-1] + before + after - extent) // stride + 1))
+        ids |= {
+            f"kernel_{axis}": kernel,
+            f"stride_{axis}": stride,
+            f"dilation_{axis}": dilation,
+            pad: int(before),
+        }
+    return ids, size, out
+
+
+def patches(x, ids, out, fill):
+    """[out_h, out_w, kernel_h, kernel_w, channels]"""
+    margin = 32
+    padded = np.pad(x, ((margin, margin), (margin, margin), (0, 0)), constant_values=fill)
+    rows, columns = (
+        margin
+        - ids[pad]
+        + np.arange(count)[:, None] * ids[f"stride_{axis}"]
+        + np.arange(ids[f"kernel_{axis}"]) * ids[f"dilation_{axis}"]
+        for axis, pad, count in zip("hw", ("pad_top", "pad_left"), out, strict=True)
+    )
+    return padded[rows[:, None, :, None], columns[None, :, None, :]]
+
+
+def _without_kernel(ids):
+    return {name: value for name, value in ids.items() if not name.startswith("kernel")}
+
+
+def conv(rng):
+    ids, size, out = random_window(rng)
+    groups = int(rng.choice([1, 1, 1, 2, 3]))
+    depth, outputs = int(rng.choice([1, 2, 3, 4, 5, 8, 11, 16, 21])), int(rng.integers(1, 11))
+    x = integers(rng, 0, 255, (*size, groups * depth))
+    weight = weights(rng, (groups * outputs, ids["kernel_h"], ids["kernel_w"], depth))
+    seen = patches(x, ids, out, ids["pad_value"]) - 128
+    sums = np.einsum(
+        "yxhwgc,gohwc->yxgo",
+        seen.reshape(*seen.shape[:4], groups, depth),
+        weight.reshape(groups, outputs, *weight.shape[1:]),
+    )
+    filters, expected = filters_for(rng, weight, sums.reshape(*out, -1), CONV_OFFSET)
+    return Case(
+        conv_layer("conv", "x", "y", expected.shape, filters, groups, **_without_kernel(ids)), [x], expected
+    )
+
+
+def depthwise(rng):
+    ids, size, out = random_window(rng)
+    x = integers(rng, 0, 255, (*size, int(rng.integers(1, 19))))
+    weight = weights(rng, (x.shape[2], ids["kernel_h"], ids["kernel_w"]))
+    sums = np.einsum("yxhwc,chw->yxc", patches(x, ids, out, ids["pad_value"]), weight)
+    filters, expected = filters_for(rng, weight, sums, 0)
+    return Case(
+        depthwise_layer("depthwise", "x", "y", expected.shape, filters, **_without_kernel(ids)), [x], expected
+    )
+
+
+def dense(rng):
+    x = integers(rng, 0, 255, int(rng.integers(1, 300)))
+    weight = weights(rng, (int(rng.integers(1, 19)), len(x)))
+    filters, expected = filters_for(rng, weight, weight @ x, 0)
+    part = int(rng.choice([16, 40, 1024]))
+    return Case(dense_layer("dense", "x", "y", expected.shape, filters, part), [x], expected)
+
+
+def pool(rng):
+    ids, size, out = random_window(rng, dilate=False)
+    x = integers(rng, 0, 255, (*size, int(rng.integers(1, 11))))
+    kind = int(rng.integers(4))
+    multiplier, offset = int(rng.integers(2000, 8000)), int(rng.integers(-(2**24), 2**24))
+    if kind < 2:
+        seen = patches(x, ids, out, 255 * kind)
+        expected = seen.min((2, 3)) if kind else seen.max((2, 3))
+    else:
+        total = patches(x, ids, out, ids["pad_value"] * (kind == 3)).sum((2, 3))
+        count = patches(np.ones_like(x), ids, out, kind == 3).sum((2, 3))
+        mean = (total * ((2**20 + count // 2) // count) + 2048) >> 12
+        expected = np.clip((mean * multiplier + offset) >> 20, 0, 255)
+    scaling = {"multiplier": multiplier, "offset": offset, "shift": 20, "counted_h": 99, "counted_w": 99}
+    return Case(
+        image_layer("QPool", "pool", ["x"], "y", expected.shape, kind=kind, **ids, **scaling), [x], expected
+    )
+
+
+def _any_image(rng):
+    return integers(rng, 0, 255, tuple(rng.integers(1, 12, 3)))
+
+
+def add(rng):
+    x = _any_image(rng)
+    other = integers(rng, 0, 255, x.shape)
+    first, second = (int(each) for each in rng.integers(-(2**16), 2**16, 2))
+    offset = 128 * (2**16 - first - second)
+    expected = np.clip((x * first + other * second + offset) >> 16, 0, 255)
+    layer = image_layer(
+        "QAdd", "add", ["x", "x2"], "y", x.shape, multiplier=first, multiplier2=second, offset=offset
+    )
+    return Case(layer, [x, other], expected)
+
+
+def table(rng):
+    x, results = _any_image(rng), rng.permutation(256).astype(np.uint8)
+    return Case(image_layer("QTable", "table", ["x"], "y", x.shape, results.tobytes()), [x], results[x])
+
+
+def softmax(rng):
+    x, levels = _any_image(rng), int(rng.choice([255, 256]))
+    exponentials = np.round(32767 * np.exp(-rng.uniform(0.005, 0.2) * np.arange(256))).astype(np.int64)
+    shares = exponentials[x.max(-1, keepdims=True) - x]
+    total = shares.sum(-1, keepdims=True)
+    expected = np.minimum((shares * levels + total // 2) // total, 255)
+    layer = image_layer(
+        "QSoftmax", "softmax", ["x"], "y", x.shape, exponentials.astype("<u2").tobytes(), levels=levels
+    )
+    return Case(layer, [x], expected)
+
+
+MAKERS = [conv, depthwise, dense, pool, add, table, softmax]
