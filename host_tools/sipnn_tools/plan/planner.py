@@ -8,7 +8,10 @@ from sipnn_tools.program import Layer
 _WINDOW = 4096
 
 
-def plan(lines: list[Layer], window: int = _WINDOW) -> Plan:
+def plan(
+    lines: list[Layer], arena: int | None = None, ceiling: int | None = None, window: int | None = None
+) -> Plan:
+    window = window or _WINDOW
     needs = survey(lines)
     last = {each.number: index for index, need in enumerate(needs) for each in need.inputs}
     for line, need in zip(lines, needs, strict=True):
