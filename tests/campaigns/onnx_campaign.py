@@ -6,6 +6,7 @@ Each case must end in a SipnnError, or in a graph that both passes accept and th
 """
 
 import argparse
+import contextlib
 import faulthandler
 import math
 import random
@@ -84,13 +85,11 @@ def change_attribute(model, rng):
 
 def change_values(model, rng):
     tensor = some_tensor(model, rng)
-    try:
+    with contextlib.suppress(Exception):  # damaged already, or the value does not fit the type
         values = numpy_helper.to_array(tensor).copy()
         values.flat[rng.randrange(values.size)] = rng.choice(REALS if values.dtype.kind == "f" else INTEGERS)
-    except (ValueError, TypeError, KeyError, OverflowError, onnx.checker.ValidationError):
-        return  # damaged already, or the value does not fit the type
-    forms = [values, values, values, values.ravel(), values.T, values[None], values.ravel()[:0]]
-    tensor.CopyFrom(numpy_helper.from_array(rng.choice(forms), tensor.name))
+        forms = [values, values, values, values.ravel(), values.T, values[None], values.ravel()[:0]]
+        tensor.CopyFrom(numpy_helper.from_array(rng.choice(forms), tensor.name))
 
 
 def change_header(model, rng):

@@ -18,7 +18,8 @@ _ONE, _ZERO = np.ones((), np.float32), np.zeros((), np.float32)
 
 def fold(graph: Graph) -> Graph:
     folder = _Folder(without_dead_nodes(graph))
-    folder.graph.nodes = [node for node in folder.graph.nodes if folder.keeps(node)]
+    with np.errstate(all="ignore"):  # a fold that overflows is not made
+        folder.graph.nodes = [node for node in folder.graph.nodes if folder.keeps(node)]
     return without_dead_nodes(folder.graph)
 
 
@@ -127,7 +128,11 @@ class _Folder:
             channels = slice(start, start := start + self.graph.shapes[part.outputs[0]][axis])
             op = _scaled(part.op, scale[channels], shift[channels])
             clip = getattr(node.op, "clip", ops.UNBOUNDED)
-            if not op or not (op := op if clip == ops.UNBOUNDED else _clipped(op, clip)):
+            if (
+                not op
+                or not _is_finite(op)
+                or not (op := op if clip == ops.UNBOUNDED else _clipped(op, clip))
+            ):
                 return False
             scaled.append(op)
         for part, op in zip(parts, scaled, strict=True):
@@ -179,7 +184,10 @@ class _Folder:
         if np.abs(offset).max() > 1e3 * max(1.0, np.abs(op.bias).max()):
             return False  # float32 would lose the signal in the difference of two large sums
         scaled = (weight * scale.reshape(groups, 1, -1, 1)).reshape(op.weight.shape)
-        node.op = replace(op, weight=scaled, bias=(op.bias + offset).astype(np.float32))
+        op = replace(op, weight=scaled, bias=(op.bias + offset).astype(np.float32))
+        if not _is_finite(op):
+            return False
+        node.op = op
         [*moves, node][0].inputs = [affine[0]]
         return True
 
@@ -211,6 +219,11 @@ class _Folder:
         shapes.update(unpadded)
         [*moves, node][0].inputs = [pad.inputs[0]]
         return True
+
+
+def _is_finite(op: ops.Op) -> bool:
+    numbers = [value for value in vars(op).values() if isinstance(value, np.ndarray)]
+    return all(np.isfinite(np.float32(value)).all() for value in (*numbers, *getattr(op, "arguments", ())))
 
 
 def _clipped(op: ops.Op, bounds: Bounds) -> ops.Op | None:

@@ -78,6 +78,7 @@ class Builder:
     def binary(self, kind: str, a: Operand, b: Operand) -> Tensor:
         shapes = [x.shape if isinstance(x, Tensor) else np.shape(x) for x in (a, b)]
         shape = np.broadcast_shapes(*shapes)
+        require(kind != "div" or isinstance(b, Tensor) or np.all(b), "it divides by zero")
         for side, (x, other) in enumerate([(a, b), (b, a)]):
             if isinstance(x, Tensor) and not isinstance(other, Tensor) and x.size == math.prod(shape):
                 values = np.asarray(other)
@@ -188,7 +189,6 @@ def _with_number(kind: str, side: int, number: float) -> tuple[str, *tuple[float
         case "sub", _:
             return ("affine", -1, number) if side else ("affine", 1, -number)
         case "div", 0:
-            require(number, "it divides by zero")
             return "affine", 1 / number, 0
         case "div", 1 if number == 1:
             return ("reciprocal",)

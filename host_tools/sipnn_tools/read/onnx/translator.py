@@ -35,6 +35,7 @@ from sipnn_tools.read.onnx.values import (
 )
 
 _NAMES_SHOWN = 8
+_ONLY_CONSTANTS = "supported only on constants"
 
 
 class Translator:
@@ -123,7 +124,9 @@ class Translator:
         require(handler or operator in folding.CONSTANT_ONLY, "unsupported operator")
         check(opset > 0, f"the model imports no opset for the domain {node.domain or 'ai.onnx'!r}")
         if any(isinstance(value, Unknown) for value in inputs):
-            return [Unknown()] * len(wanted)
+            varies = any(isinstance(value, Tensor) or value == Unknown() for value in inputs)
+            require(handler or not varies, _ONLY_CONSTANTS)
+            return [Unknown(varies and operator not in ("Shape", "Size"))] * len(wanted)
         attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
         if node.domain in ("", "ai.onnx.ml"):
             _check_signature(node, opset)
@@ -131,7 +134,7 @@ class Translator:
         if len(fixed) == len(inputs) and (handler is None or handler.folds):
             return folding.fold(node, opset, fixed)
         if handler is None:
-            raise Unsupported("supported only on constants")
+            raise Unsupported(_ONLY_CONSTANTS)
         call = Call(node.op_type, opset, inputs, wanted, attributes, self.build, self)
         returned = handler.translate(call)
         results = list(returned) if isinstance(returned, Sequence) else [returned]

@@ -92,5 +92,7 @@ class Label:
 class Unknown:
     """The result of a refused node, where not even its shape is known."""
 
+    varies: bool = True  # False if it would be a constant
+
 
 Value = Tensor | Fixed | Label | Unknown

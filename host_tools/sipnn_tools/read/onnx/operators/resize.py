@@ -62,7 +62,7 @@ def _line(call: Call, axis: _Axis, mapping: str, nearest: bool) -> tuple[float, 
     step = 1 / axis.scale
     origin = step / 2 - 0.5
     if mapping == "align_corners":
-        step, origin = (axis.length - 1) / (axis.length * axis.scale - 1) if axis.count > 1 else 0, 0
+        step, origin = (axis.length - 1) / max(axis.count - 1, 1), 0
     elif mapping == "asymmetric" or (mapping == "pytorch_half_pixel" and axis.count == 1):
         origin = 0
     elif mapping == "tf_half_pixel_for_nn":
