@@ -154,10 +154,9 @@ def attempt(path, stateful):
     """Returns "refused" or "converted"; whatever it raises is a fault."""
     try:
         describe(path)
-        graph = read_onnx(path, stateful=stateful)
+        graph = optimise(read_onnx(path, stateful=stateful))
     except SipnnError:
         return "refused"
-    graph = optimise(graph)
     for result in (graph, channels_last(graph)):
         weights = [v for node in result.nodes for v in vars(node.op).values() if isinstance(v, np.ndarray)]
         assert all(np.isfinite(values).all() for values in weights)

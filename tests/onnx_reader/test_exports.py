@@ -88,6 +88,10 @@ def test_classifier_gives_probabilities_and_labels(name):
     )
 
 
+def test_a_single_score_gets_no_labels():
+    assert read_onnx(EXPORTS / "sklearn_ridge_binary.onnx").labels == []
+
+
 @pytest.mark.parametrize("name", SHARED_MACS)
 def test_shared_model(shared, name):
     graph = convert_and_compare(shared / name / "model.onnx")[-1]

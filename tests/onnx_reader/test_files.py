@@ -62,6 +62,13 @@ def test_shape_arithmetic_folds_away(tmp_path):
     assert graph.outputs[0].shape == (1, 2, 6)
 
 
+def test_constants_fold_by_the_rules_of_their_opset(tmp_path):
+    m = Model(opset=10)
+    table = m.Unsqueeze(m.Softmax(m.Clip(m.weights(2, 3, 2), min=0.0, max=0.5)), axes=[0])
+    m.Add(m.input(1), m.Resize(table, [1.0, 1.0, 2.0, 2.0]))
+    assert kinds(convert_and_compare(m.save(tmp_path))[1]) == ["Constant", "Binary"]
+
+
 def test_nodes_out_of_order_and_local_functions(tmp_path):
     m = Model()
     m.Relu(m.Twice(m.input(1, 3), domain="mine"))
@@ -84,9 +91,10 @@ def test_input_shape_settles_a_symbol_everywhere(tmp_path, given):
     assert [port.shape for port in graph.inputs] == [(1, 5, 3), (1, 5, 1)]
 
 
-def test_a_leading_length_is_not_the_batch_if_another_is(tmp_path):
+@pytest.mark.parametrize("shape", [("T", "batch_size", 3), ("seq_len", 1, 3), (0, 3)])
+def test_a_leading_length_that_is_no_batch(tmp_path, shape):
     m = Model()
-    m.Relu(m.input("time", "batch_size", 3))
+    m.Relu(m.input(*shape))
     with pytest.raises(SipnnError, match="--input-shape"):
         read_onnx(m.save(tmp_path))
 

@@ -15,6 +15,7 @@ from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.graph.ops import Floats
 
 _MOST_NODES = 20
+_LONGEST_ACTIVATION = 12
 _FAR = np.geomspace(8, 1e6, 40)
 _PROBE = np.concatenate([-_FAR, np.linspace(-8, 8, 257), _FAR]).astype(np.float32)
 _ACTIVATIONS = [
@@ -78,7 +79,9 @@ def _run(
 
 
 def _activation(root: str, cone: list[Node], constants: dict[str, Floats]) -> ops.Unary | None:
-    if any(constants[name].size > 1 for node in cone for name in node.inputs if name in constants):
+    if len(cone) > _LONGEST_ACTIVATION or any(
+        constants[name].size > 1 for node in cone for name in node.inputs if name in constants
+    ):
         return None
     # Every formula either reads its input twice or is a clip between two straight lines.
     reads = sum(node.inputs.count(root) for node in cone)

@@ -11,8 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import GraphWriter, sources, without_dead_nodes
+from sipnn_tools.graph.evaluate import run_node
 from sipnn_tools.graph.model import Graph, Node, Port, Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.passes.views import Order, Run, View, permuted, ranking
@@ -168,8 +170,15 @@ class Relayout:
             self._constants[output] = op.value
             return
         first = node.inputs[0]
-        if first in self._constants and len(node.inputs) == 1:
-            self._hold(first, self._constant(self._constants[first]))
+        if all(tensor in self._constants for tensor in node.inputs):
+            shapes = [self._old.shapes[tensor] for tensor in node.outputs]
+            values = run_node(node, [self._constants[tensor] for tensor in node.inputs], shapes)
+            if not all(np.isfinite(value).all() for value in values):
+                raise SipnnError(
+                    f"node {node.name!r} gives NaN or infinity whatever the input. Check its weights."
+                )
+            self._constants.update(zip(node.outputs, values, strict=True))
+            return
         match op:
             case ops.Reshape():
                 self._see(output, self._views[first].reshaped(self._old.shapes[output]))
@@ -213,7 +222,7 @@ class Relayout:
         """Operands that lie alike, and constants that can be made to, need no Reshape or Transpose."""
         views = [self._views[tensor] for tensor in node.inputs if tensor not in self._constants]
         shape = self._old.shapes[node.outputs[0]]
-        if not views or any(view.shape != shape or view.runs != views[0].runs for view in views):
+        if any(view.shape != shape or view.runs != views[0].runs for view in views):
             return False
         stored = self._new.shapes[views[0].tensor]
         inputs = []

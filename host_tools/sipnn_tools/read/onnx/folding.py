@@ -47,9 +47,14 @@ def infer(
     return found
 
 
+def has_reference(node: onnx.NodeProto, opset: int) -> bool:
+    return node.op_type not in ("Resize", "Upsample") or opset >= 11
+
+
 def fold(node: onnx.NodeProto, opset: int, inputs: Sequence[Fixed | None]) -> list[Value]:
     if node.op_type in ("QuantizeLinear", "DequantizeLinear"):
-        opset = max(opset, 19)  # the oldest that the reference has; the meaning is the same
+        # The oldest opset that the reference has; older ones and onnxruntime's own mean the same.
+        node.domain, opset = "", max(opset, 19)
     given = {name: value for name, value in zip(node.input, inputs, strict=True) if value}
     most = max(MAX_ELEMENTS, sum(value.array.size for value in given.values()))
     for known in infer(node, opset, inputs):
@@ -61,7 +66,9 @@ def fold(node: onnx.NodeProto, opset: int, inputs: Sequence[Fixed | None]) -> li
     if node.op_type == "Range":
         start, limit, delta = (float(arrays[name]) for name in node.input)
         check_size((int((limit - start) / delta),))
-    evaluator = ReferenceEvaluator(node, opsets={node.domain: opset})
+    # Given a bare node, the evaluator takes the newest opset whatever it is told.
+    fed, made = ([onnx.ValueInfoProto(name=name) for name in names] for names in (arrays, node.output))
+    evaluator = ReferenceEvaluator(helper.make_graph([node], "fold", fed, made), opsets={node.domain: opset})
 
     def run(feeds: dict[str, Array]) -> list[Array]:
         return [np.asarray(result) for result in evaluator.run(None, feeds)]

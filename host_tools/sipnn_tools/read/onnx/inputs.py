@@ -1,5 +1,6 @@
 """Settles the static shape of each of a model's inputs."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import onnx
@@ -8,6 +9,8 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 
 Dimensions = tuple[int | str, ...]
+
+_TIME = re.compile("seq|time|len|frame|step", re.IGNORECASE)
 
 
 def true_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
@@ -36,7 +39,7 @@ def _is_batch(dim: int | str) -> bool:
 
 
 def input_shapes(values: Sequence[onnx.ValueInfoProto], given: Mapping[str, Shape]) -> dict[str, Shape]:
-    """The batch is 1: a symbolic length that is called so, or else one that comes first.
+    """The batch is 1: a symbolic length that is called so, or else a first one not named like time.
 
     A given shape may leave out a leading batch axis, and its key may be "" if the model has one input.
     """
@@ -63,7 +66,7 @@ def input_shapes(values: Sequence[onnx.ValueInfoProto], given: Mapping[str, Shap
         symbols.update(pair for pair in pairs if isinstance(pair[0], str) and pair[0] != "?")
     for dims in filter(None, declared.values()):
         for dim in [dim for dim in dims if _is_batch(dim)] or dims[:1]:
-            if isinstance(dim, str) and dim != "?":
+            if isinstance(dim, str) and dim != "?" and (_is_batch(dim) or not _TIME.search(dim)):
                 symbols.setdefault(dim, 1)
     unsettled = []
     for name, dims in declared.items():

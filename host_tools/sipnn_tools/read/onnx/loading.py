@@ -29,6 +29,8 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def summary(error: BaseException) -> str:
+    if isinstance(error, KeyError):
+        return f"it uses the unknown code {error}"
     lines = str(error).strip().splitlines()
     return lines[0][:300].rstrip(". ") if lines else type(error).__name__
 

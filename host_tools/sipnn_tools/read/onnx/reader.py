@@ -49,6 +49,8 @@ def translate(
         results = _outputs(dict(zip(names, values, strict=True)), build)
         graph.outputs = [Port(name, x.name, x.shape or (1,)) for name, x in results.items()]
         graph.metadata = _metadata(model)
+        if len(graph.labels) != graph.outputs[0].shape[-1]:
+            graph.labels = []  # one score for two classes, say: its index names no class
         if stateful:
             keep_states(graph)
         return without_dead_nodes(graph), inputs | results
@@ -70,7 +72,8 @@ def _output_names(graph: onnx.GraphProto, asked: Sequence[str] | None) -> list[s
         check(graph.output, "it has no outputs")
         return list(dict.fromkeys(output.name for output in graph.output))
     tensors = [name for node in graph.node for name in node.output if name]
-    for name in set(asked) - set(tensors):
+    if missing := sorted(set(asked) - set(tensors)):
+        name = missing[0]
         close = [node.output[0] for node in graph.node if node.name == name and node.output]
         close = close or difflib.get_close_matches(name, tensors) or tensors[-3:]
         raise SipnnError(

@@ -25,6 +25,7 @@ from sipnn_tools.read.onnx.operators import HANDLERS
 from sipnn_tools.read.onnx.values import (
     MAX_NODES,
     Fixed,
+    Label,
     Tensor,
     TooLarge,
     Unknown,
@@ -35,6 +36,7 @@ from sipnn_tools.read.onnx.values import (
 )
 
 _NAMES_SHOWN = 8
+_KEEP_LABELS = {"Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"}
 _ONLY_CONSTANTS = "supported only on constants"
 
 
@@ -127,11 +129,17 @@ class Translator:
             varies = any(isinstance(value, Tensor) or value == Unknown() for value in inputs)
             require(handler or not varies, _ONLY_CONSTANTS)
             return [Unknown(varies and operator not in ("Shape", "Size"))] * len(wanted)
+        if operator in _KEEP_LABELS and inputs and inputs[0] == Label():
+            return [Label()]
         attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
         if node.domain in ("", "ai.onnx.ml"):
             _check_signature(node, opset)
         fixed = [value for value in inputs if value is None or isinstance(value, Fixed)]
-        if len(fixed) == len(inputs) and (handler is None or handler.folds):
+        if (
+            len(fixed) == len(inputs)
+            and (handler is None or handler.folds)
+            and folding.has_reference(node, opset)
+        ):
             return folding.fold(node, opset, fixed)
         if handler is None:
             raise Unsupported(_ONLY_CONSTANTS)

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from sipnn_tools.read.onnx.call import Call, handles
-from sipnn_tools.read.onnx.values import Array, Fixed, Label, Tensor, Value, require
+from sipnn_tools.read.onnx.values import Array, Fixed, Tensor, Value, require
 
 # The function, and the attributes that are its arguments with their defaults.
 _FUNCTIONS: dict[str, tuple[str, dict[str, float]]] = {
@@ -100,8 +100,6 @@ def cast(call: Call) -> Value:
         dtype = onnx.helper.tensor_dtype_to_np_dtype(call.attribute("to"))
     else:
         dtype = call.array(1).dtype if call.is_fixed(1) else call.stored(1).dtype
-    if isinstance(call.inputs[0], Label):
-        return Label()
     if call.is_fixed(0):
         return Fixed(call.array(0).astype(dtype))
     if dtype == call.stored().dtype and dtype.kind != "f":

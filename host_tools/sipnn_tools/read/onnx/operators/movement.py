@@ -7,7 +7,7 @@ import numpy as np
 
 from sipnn_tools.read.onnx.builder import Builder
 from sipnn_tools.read.onnx.call import Call, axis_indices, handles
-from sipnn_tools.read.onnx.values import Array, Fixed, Label, Tensor, Value, check, check_size, require
+from sipnn_tools.read.onnx.values import Array, Fixed, Tensor, Value, check, check_size, require
 
 _MOST_PIECES = 256
 
@@ -46,9 +46,7 @@ def dropout(call: Call) -> list[Value]:
 
 
 @handles("Reshape")
-def reshape(call: Call) -> Value:
-    if isinstance(call.inputs[0], Label):
-        return Label()
+def reshape(call: Call) -> Tensor:
     x, lengths = call.stored(), call.integers("shape", 1)
     if not call.attribute("allowzero", 0):
         lengths = [length or x.shape[axis] for axis, length in enumerate(lengths)]
