@@ -1,0 +1,50 @@
+"""int8 product of two activations, four columns at a time. It may read three bytes past the second."""
+
+from ..language import ptr8, ptr32, ptrf
+from ..record import CHANNELS, ROW, ROW_END, WIDTH, X2, X, Y
+from ._image import row_at
+
+_ZERO_POINT = X2 + 5
+_ZERO_POINT2 = X2 + 6
+_LIMIT = X2 + 7
+_DROP = X2 + 8
+_MULTIPLIER = X2 + 9
+_OFFSET = X2 + 10
+_SHIFT = X2 + 11
+
+
+def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
+    depth = op[X + CHANNELS]
+    columns = op[Y + CHANNELS]
+    zero_point = op[_ZERO_POINT]
+    for y in range(op[ROW], op[ROW_END]):
+        first = row_at(op, X, y)
+        second = row_at(op, X2, y)
+        out = row_at(op, Y, y)
+        for _ in range(op[Y + WIDTH]):
+            start = 0
+            for index in range(first, first + depth):
+                start += zero_point - a8[index]
+            start *= op[_ZERO_POINT2]
+            for column in range(0, columns, 4):
+                sum0 = start
+                sum1 = start
+                sum2 = start
+                sum3 = start
+                at = second + column
+                for index in range(first, first + depth):
+                    value = a8[index] - zero_point
+                    sum0 += value * a8[at]
+                    sum1 += value * a8[at + 1]
+                    sum2 += value * a8[at + 2]
+                    sum3 += value * a8[at + 3]
+                    at += columns
+                for place in range(column, min(column + 4, columns)):
+                    value = max(0 - op[_LIMIT], min(sum0, op[_LIMIT])) >> op[_DROP]
+                    value = (value * op[_MULTIPLIER] + op[_OFFSET]) >> op[_SHIFT]
+                    a8[out + place] = max(0, min(value, 255))
+                    sum0 = sum1
+                    sum1 = sum2
+                    sum2 = sum3
+            first += depth
+            out += columns

@@ -1,0 +1,18 @@
+"""Bytes to float32. The weights are a float32 scale and an int32 zero point for each of `places`."""
+
+from ..errors import require
+from ._units import in_units
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._window import Image
+
+ITEMS = (4, 1)
+BANDS = True
+ROW_FOR_ROW = True
+IN_PLACE = False
+
+
+def needs(y: "Image", x: "Image", places: int) -> tuple[int, int, int]:
+    require(y == x and places in (1, x[2]))
+    return in_units(places, 8)
