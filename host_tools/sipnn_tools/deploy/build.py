@@ -1,0 +1,69 @@
+"""The whole device package in a folder, to copy into /lib or to install with mip."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import sipnn
+from sipnn_tools.board.profiles import Board, load_board
+from sipnn_tools.compiler.package import Kind, module_names
+from sipnn_tools.deploy.variant import Variant
+from sipnn_tools.errors import SipnnError
+
+_MARK = "built_by"  # tells our package.json from anyone else's
+
+
+def write_build(
+    board: Board | str | Path, folder: str | Path, kernels: Kind | None = None, circuitpython: bool = False
+) -> list[Path]:
+    """Write FOLDER/sipnn and FOLDER/package.json, and return the files. An earlier build is replaced."""
+    profile = board if isinstance(board, Board) else load_board(board)
+    files = Variant(profile.cpu, circuitpython).with_kernels(kernels).files(module_names())
+    listing = {"version": sipnn.__version__, _MARK: "sipnn build", "urls": [[path, path] for path in files]}
+    files["package.json"] = json.dumps(listing, indent=1).encode()
+    folder = Path(folder)
+    try:
+        _replace_build(folder, files)
+    except OSError as error:
+        raise SipnnError(f"cannot write the build into {folder}: {error.strerror or error}") from None
+    return [folder / path for path in files]
+
+
+def _replace_build(folder: Path, files: dict[str, bytes]) -> None:
+    package = folder / "sipnn"
+    earlier = _earlier_files(folder / "package.json")
+    for path in files:
+        if path.endswith(".mpy") and (source := (folder / path).with_suffix(".py")).exists():
+            raise SipnnError(f"a board would import {source} instead of the build; choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".sipnn-") as scratch:
+        staged = Path(scratch)
+        if package.exists():
+            shutil.copytree(package, staged / "sipnn", symlinks=True)
+        for stale in list(staged.rglob("*.mpy")):
+            if stale.relative_to(staged).as_posix() in earlier:
+                stale.unlink()
+        for path, data in files.items():
+            (staged / path).parent.mkdir(parents=True, exist_ok=True)
+            (staged / path).write_bytes(data)
+        if package.exists():
+            package.rename(staged / "earlier")
+        try:
+            (staged / "sipnn").rename(package)
+        finally:
+            if not package.exists() and (staged / "earlier").exists():
+                (staged / "earlier").rename(package)
+        (staged / "package.json").replace(folder / "package.json")
+
+
+def _earlier_files(listing_path: Path) -> set[str]:
+    if not listing_path.exists():
+        return set()
+    try:
+        listing = json.loads(listing_path.read_bytes())
+        if listing[_MARK] == "sipnn build":
+            return {path for path, _ in listing["urls"]}
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise SipnnError(f"{listing_path} is not from `sipnn build`, so it stays; choose another folder")

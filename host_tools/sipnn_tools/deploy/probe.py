@@ -1,0 +1,62 @@
+"""Ask a board what it can load and how much room it has."""
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+
+from sipnn_tools.board.device import Device
+from sipnn_tools.compiler.package import Kind
+from sipnn_tools.deploy.variant import Variant
+
+_MPY_VERSION = (6, 3)  # bytecode needs only the first number to match
+# By the architecture's number in py/persistentcode.h.
+_CPUS = {
+    2: "x86-64",
+    4: "cortex-m0",
+    5: "cortex-m3",
+    6: "cortex-m4",
+    7: "cortex-m4f",
+    8: "cortex-m4f",
+    10: "xtensawin",
+    11: "rv32imc",
+}
+
+
+@dataclass(frozen=True)
+class Facts:
+    circuitpython: bool
+    version: tuple[int, ...]
+    mpy_version: tuple[int, int]
+    cpu: str
+    free_heap: int
+    largest_block: int
+    block_size: int  # of the filesystem, or 0 if there is none
+    free_space: int
+
+    @property
+    def variant(self) -> Variant:
+        """`variant.files(modules)` are the fastest files that the board can load."""
+        cpu = self.cpu if self.mpy_version == _MPY_VERSION else "other"
+        return Variant(cpu, self.circuitpython, source=self.mpy_version[0] != _MPY_VERSION[0])
+
+    @property
+    def kernels(self) -> Kind:
+        return self.variant.kernels
+
+
+def probe(device: Device) -> Facts:
+    printed = device.exec(board_script("_probe"))
+    (name, version, mpy, isar3), free, largest, space = ast.literal_eval(printed.splitlines()[-1])
+    mpy_version = mpy & 255, mpy >> 8 & 3
+    return Facts(name == "circuitpython", version, mpy_version, cpu_of(mpy, isar3), free, largest, *space)
+
+
+def cpu_of(mpy: int, isar3: int | None) -> str:
+    """A Cortex-M3 reports the M4's architecture, though it lacks the DSP instructions."""
+    cpu = _CPUS.get(mpy >> 10 & 15, "other")
+    has_dsp = cpu == "cortex-m4f" if isar3 is None else isar3 >> 4 & 15 >= 3
+    return "cortex-m3" if cpu.startswith("cortex-m4") and not has_dsp else cpu
+
+
+def board_script(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
