@@ -10,21 +10,40 @@ def accumulate(
 
     Weights come in blocks of 16 bytes: four inputs for four channels. A word of a block is two channels'
     weights for one input, then for the input two further on, as the Cortex-M4's `sxtb16` wants them.
+    Bytes load unsigned, so each weight is taken 128 too high, and that is taken off at the end.
     """
-    sum0 = a32[sums]
-    sum1 = a32[sums + 1]
-    sum2 = a32[sums + 2]
-    sum3 = a32[sums + 3]
-    for start in range(at, at + size, 4):
-        for first in range(start, start + 2):
-            near = a8[first] - offset
-            far = a8[first + 2] - offset
-            sum0 += near * ((w8[block] ^ 128) - 128) + far * ((w8[block + 2] ^ 128) - 128)
-            sum1 += near * ((w8[block + 1] ^ 128) - 128) + far * ((w8[block + 3] ^ 128) - 128)
-            sum2 += near * ((w8[block + 4] ^ 128) - 128) + far * ((w8[block + 6] ^ 128) - 128)
-            sum3 += near * ((w8[block + 5] ^ 128) - 128) + far * ((w8[block + 7] ^ 128) - 128)
-            block += 8
-    a32[sums] = sum0
-    a32[sums + 1] = sum1
-    a32[sums + 2] = sum2
-    a32[sums + 3] = sum3
+    sum0 = 0
+    sum1 = 0
+    sum2 = 0
+    sum3 = 0
+    excess = 0
+    end = at + size
+    while at < end:
+        first = a8[at] - offset
+        second = a8[at + 1] - offset
+        third = a8[at + 2] - offset
+        fourth = a8[at + 3] - offset
+        excess = first + second + third + fourth + excess
+        sum0 = (w8[block] ^ 128) * first + sum0
+        sum0 = (w8[block + 8] ^ 128) * second + sum0
+        sum0 = (w8[block + 2] ^ 128) * third + sum0
+        sum0 = (w8[block + 10] ^ 128) * fourth + sum0
+        sum1 = (w8[block + 1] ^ 128) * first + sum1
+        sum1 = (w8[block + 9] ^ 128) * second + sum1
+        sum1 = (w8[block + 3] ^ 128) * third + sum1
+        sum1 = (w8[block + 11] ^ 128) * fourth + sum1
+        sum2 = (w8[block + 4] ^ 128) * first + sum2
+        sum2 = (w8[block + 12] ^ 128) * second + sum2
+        sum2 = (w8[block + 6] ^ 128) * third + sum2
+        sum2 = (w8[block + 14] ^ 128) * fourth + sum2
+        sum3 = (w8[block + 5] ^ 128) * first + sum3
+        sum3 = (w8[block + 13] ^ 128) * second + sum3
+        sum3 = (w8[block + 7] ^ 128) * third + sum3
+        sum3 = (w8[block + 15] ^ 128) * fourth + sum3
+        at += 4
+        block += 16
+    excess <<= 7
+    a32[sums] = sum0 - excess + a32[sums]
+    a32[sums + 1] = sum1 - excess + a32[sums + 1]
+    a32[sums + 2] = sum2 - excess + a32[sums + 2]
+    a32[sums + 3] = sum3 - excess + a32[sums + 3]

@@ -5,7 +5,12 @@ from ..record import AT, CHANNELS, RING, WIDTH
 
 
 def row_at(op: ptr32, image: int, row: int) -> int:
-    return op[image + AT] + row % op[image + RING] * op[image + WIDTH] * op[image + CHANNELS]
+    return (
+        op[image + AT]
+        + (row if row < op[image + RING] else row % op[image + RING])
+        * op[image + WIDTH]
+        * op[image + CHANNELS]
+    )
 
 
 def store_scaled(a8: ptr8, out: int, count: int, a32: ptr32, sums: int, w32: ptr32, header: int) -> None:

@@ -42,10 +42,10 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
                 at += UNIT_HEADER
                 for tap in range(taps, taps_end):
                     source = a32[tap] + channel
-                    sum0 += a8[source] * ((w8[at] ^ 128) - 128)
-                    sum1 += a8[source + 1] * ((w8[at + 1] ^ 128) - 128)
-                    sum2 += a8[source + 2] * ((w8[at + 2] ^ 128) - 128)
-                    sum3 += a8[source + 3] * ((w8[at + 3] ^ 128) - 128)
+                    sum0 = ((w8[at] ^ 128) - 128) * a8[source] + sum0
+                    sum1 = ((w8[at + 1] ^ 128) - 128) * a8[source + 1] + sum1
+                    sum2 = ((w8[at + 2] ^ 128) - 128) * a8[source + 2] + sum2
+                    sum3 = ((w8[at + 3] ^ 128) - 128) * a8[source + 3] + sum3
                     at += 4
                 a32[sums] = sum0
                 a32[sums + 1] = sum1

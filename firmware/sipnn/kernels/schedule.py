@@ -99,17 +99,21 @@ def advance(op: ptr32, table: ptr8, most_rows: int) -> int:
         else:
             return -1
         op[ROW] = op[BAND_START]
-        op[UNIT_END] = min(op[UNIT] + op[SLICE], op[UNITS])
+        op[UNIT_END] = op[UNITS] if _is_in_place(op) else min(op[UNIT] + op[SLICE], op[UNITS])
         op[READ_AT] = op[STORED_AT] + op[UNIT] * op[STORED_UNIT]
         op[READ_SIZE] = (op[UNIT_END] - op[UNIT]) * op[STORED_UNIT]
         if op[READ_SIZE] and (op[ROW] == 0 or op[FLAGS] & RESIDENT == 0):
             step = READ
     op[ROW_END] = min(op[ROW] + most_rows, op[BAND_END])
-    if op[IN_PLACE] and op[DECODER] == 0:
+    if _is_in_place(op):
         op[WEIGHTS] = op[READ_AT]
         return op[KERNEL]
     op[WEIGHTS] = op[WINDOW]
     return op[KERNEL] + step + IN_WINDOW
+
+
+def _is_in_place(op: ptr32) -> int:
+    return 0 if op[DECODER] else op[IN_PLACE]
 
 
 def _next_band(op: ptr32, table: ptr8) -> int:

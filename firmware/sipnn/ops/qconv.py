@@ -31,5 +31,13 @@ def needs(
     check_axis(y[1], kernel_w, stride_w, dilation_w, pad_left)
     require(0 <= pad_value <= 255 and groups > 0 and x[2] % groups == 0 and y[2] % groups == 0)
     line = (kernel_w * x[2] // groups + 3) & -4
-    # Scratch holds four pixels' patches as int16, and two lines on their way there.
-    return (8 * kernel_h + 2) * line, UNIT_HEADER + 4 * kernel_h * line, (y[2] // groups + 3) // 4 * groups
+    # Scratch holds four pixels' patches as int16, and a line for each unless all can be read where they lie.
+    inside = (y[0] - 1) * stride_h + (kernel_h - 1) * dilation_h < x[0] and (
+        y[1] - 1
+    ) * stride_w + kernel_w <= x[1]
+    direct = inside and pad_top == pad_left == 0 and groups == dilation_w == 1
+    return (
+        (8 * kernel_h + (0 if direct else 4)) * line,
+        UNIT_HEADER + 4 * kernel_h * line,
+        (y[2] // groups + 3) // 4 * groups,
+    )

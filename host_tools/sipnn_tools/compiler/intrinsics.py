@@ -51,9 +51,16 @@ def _local(kind: ir.Type) -> Emitter:
     return emit
 
 
-def _opaque(builder: ir.IRBuilder, value: Value) -> ir.Value:
+def _opaque(builder: ir.IRBuilder, value: Value, register: int | None = None) -> ir.Value:
+    """An empty piece of assembly: llvmlite can assemble no other for a foreign CPU."""
     value = typed(value)
-    return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], side_effect=True)
+    place = "=r,0" if register is None else f"={{r{register}}},{{r{register}}}".replace("r14", "lr")
+    return builder.asm(ir.FunctionType(value.type, [value.type]), "", place, [value], side_effect=True)
+
+
+def _barrier(builder: ir.IRBuilder, *arrays: ir.Value) -> None:
+    signature = ir.FunctionType(ir.VoidType(), [each.type for each in arrays])
+    builder.asm(signature, "", "r," * len(arrays) + "~{memory}", arrays, side_effect=True)
 
 
 def _half(builder: ir.IRBuilder, word: Value, top: bool) -> ir.Value:
@@ -78,6 +85,11 @@ def _as_words(builder: ir.IRBuilder, pointer: Value, index: Value = 0) -> ir.Val
     return builder.bitcast(address(builder, pointer, index), TYPES["ptr32"])
 
 
+def _put_half(builder: ir.IRBuilder, pointer: Value, index: Value, half: Value) -> None:
+    place = builder.bitcast(address(builder, pointer, index), TYPES["ptr16"])
+    builder.store(builder.trunc(typed(half, INT), _SHORT), place, align=1)
+
+
 BUILTINS: dict[str, Emitter] = {
     "min": _choose(ast.Lt()),
     "max": _choose(ast.Gt()),
@@ -98,6 +110,7 @@ INTRINSICS: dict[str, Emitter] = {
     "words": _as_words,
     "word_at": lambda b, pointer, index: b.load(_as_words(b, pointer, index), align=1),
     "put_word": lambda b, pointer, index, word: b.store(typed(word), _as_words(b, pointer, index), align=1),
+    "put_half": _put_half,
     "before": lambda b, pointer, end: b.icmp_unsigned("<", pointer, end),
     "signed": lambda b, byte: b.sext(b.trunc(typed(byte, INT), ir.IntType(8)), INT),
     "shift_right": lambda b, word, count: b.lshr(typed(word, INT), typed(count, INT)),
@@ -105,7 +118,8 @@ INTRINSICS: dict[str, Emitter] = {
     "high_half": lambda b, word: _half(b, word, top=True),
     "multiply_high": _multiply_high,
     "opaque": _opaque,
-    "barrier": lambda b: b.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True),
+    "held_in": _opaque,
+    "barrier": _barrier,
     "smlad": lambda b, left, right, total: _call(b, "llvm.arm.smlad", left, right, total),
     "sxtb16": _extend("llvm.arm.sxtb16"),
     "uxtb16": _extend("llvm.arm.uxtb16"),

@@ -18,6 +18,7 @@ def viper_source(module: Module) -> str:
         tree = copy.deepcopy(function.tree)
         tree.name = _name(function, module)
         tree.body = _Rewriter(function, module, needed, itertools.count()).block(tree.body)
+        _share_addresses(tree)
         for argument in tree.args.args:
             if ast.unparse(argument.annotation or argument) == "ptrf":
                 argument.annotation = None
@@ -112,6 +113,37 @@ class _Rewriter(ast.NodeTransformer):
 
     def _callee(self, node: ast.expr) -> object:
         return self.function.module.names.get(ast.unparse(node.func)) if isinstance(node, ast.Call) else None
+
+
+def _share_addresses(tree: ast.FunctionDef) -> None:
+    """Viper computes `p[i + 1]` afresh each time, but `q[1]` is one load. So set `q` once in straight code."""
+    byte_views = {each.arg for each in tree.args.args if ast.unparse(each.annotation or each) == "ptr8"}
+    for loop in [each for each in ast.walk(tree) if isinstance(each, ast.For | ast.While)]:
+        runs: list[tuple[ast.stmt, str, str, list[ast.Subscript]]] = []
+        open_runs: dict[tuple[str, str], list[ast.Subscript]] = {}
+        for statement in loop.body:
+            if not isinstance(statement, ast.Assign | ast.AugAssign):
+                open_runs = {}
+                continue
+            for node in ast.walk(statement):
+                match node:
+                    case ast.Subscript(ast.Name(view), ast.Name(index)) | ast.Subscript(
+                        ast.Name(view), ast.BinOp(ast.Name(index), ast.Add(), ast.Constant())
+                    ) if view in byte_views:
+                        if (view, index) not in open_runs:
+                            runs.append((statement, view, index, open_runs.setdefault((view, index), [])))
+                        open_runs[view, index].append(node)
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            open_runs = {
+                key: uses for key, uses in open_runs.items() if key[1] not in map(ast.unparse, targets)
+            }
+        for statement, view, index, uses in runs:
+            if len(uses) > 2:
+                setup = ast.parse(f"{view}_{index} = ptr8(int({view}) + {index})").body[0]
+                loop.body.insert(loop.body.index(statement), setup)
+                for use in uses:
+                    use.value = ast.Name(f"{view}_{index}")
+                    use.slice = use.slice.right if isinstance(use.slice, ast.BinOp) else ast.Constant(0)
 
 
 def _name(function: Function, home: Module) -> str:

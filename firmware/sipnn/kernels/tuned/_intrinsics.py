@@ -63,13 +63,22 @@ def put_word(pointer: ptr8, at: int, word: int) -> None:
     words(pointer, at)[0] = word
 
 
+def put_half(pointer: ptr8, at: int, half: int) -> None:
+    pointer[at : at + 2] = half.to_bytes(2, "little")
+
+
 def opaque(value: T) -> T:
     """The same value in a register, but the optimiser no longer knows where it came from."""
     return value
 
 
-def barrier() -> None:
-    """Loads and stores are not moved across this, which keeps a tile's registers from spilling."""
+def held_in(value: T, register: int) -> T:
+    """As `opaque`, in that very Arm register."""
+    return value
+
+
+def barrier(*arrays: object) -> None:
+    """Loads and stores are not moved across this. The local arrays named stay in memory from here on."""
 
 
 def signed(byte: int) -> int:
