@@ -1,1 +1,27 @@
-"""The host side of sipnn: convert, build, run and deploy."""
+"""The host side of sipnn: what the `sipnn` command does, as functions.
+
+result = sipnn_tools.convert("kws.onnx", "kws", calibration="features.npy")
+scores = sipnn_tools.run("kws.param", "test.npy", on="qemu-m4").values
+"""
+
+from importlib import import_module
+from typing import Any
+
+from sipnn_tools.errors import SipnnError
+
+__all__ = ["SipnnError", "build", "convert", "inspect", "run"]
+
+# Imported on first use, as ONNX and LLVM take a second.
+_LAZY = {
+    "build": "deploy.write_build",
+    "convert": "conversion.convert",
+    "inspect": "inspection.inspect",
+    "run": "board.run.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module, _, function = _LAZY[name].rpartition(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)

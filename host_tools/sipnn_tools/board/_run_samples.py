@@ -1,0 +1,22 @@
+"""Runs on a board: feeds a model raw bytes from a file, and prints its first output in base64."""
+
+import binascii
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def run_samples(net: "Any", path: str, offset: int, count: int) -> None:
+    with open(path, "rb") as file:
+        file.seek(offset)
+        for _ in range(count):
+            if net.inputs[0].data is None:
+                net.run(file.readinto)
+            else:
+                for tensor in net.inputs:
+                    file.readinto(tensor.data)
+                net.run()
+            data = net.outputs[0].data
+            for start in range(0, len(data), 384):
+                print(binascii.b2a_base64(data[start : start + 384]).decode(), end="")

@@ -1,0 +1,81 @@
+"""Puts the runtime and a pair on any interpreter for a while, and leaves nothing behind."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sipnn_tools.board.connection import Device, DeviceError, connect
+from sipnn_tools.board.interpreters import EMULATED
+from sipnn_tools.board.profiles import load_board
+from sipnn_tools.compiler.package import Kind
+from sipnn_tools.deploy.model_files import ModelFiles
+from sipnn_tools.deploy.modules import own_modules
+from sipnn_tools.deploy.probe import probe
+from sipnn_tools.deploy.variant import Variant
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.progress import Progress, quiet
+
+PARAM = "model.param"
+_SCRATCH = "sipnn-scratch"
+
+
+@contextmanager
+def staged(
+    on: str,
+    model: ModelFiles,
+    kernels: Kind | None = None,
+    files: Mapping[str, bytes] | None = None,
+    progress: Progress = quiet,
+) -> Iterator[Device]:
+    """A device on which `import sipnn` works, and whose working folder holds PARAM, its .bin and `files`.
+
+    On a serial port, that is a scratch folder: the user's files, and any sipnn among them, are not touched.
+    """
+
+    def contents(variant: Variant) -> dict[str, bytes]:
+        package = variant.with_kernels(kernels).files(own_modules(model))
+        pair = {PARAM: model.param.read_bytes(), "model.bin": model.bin.read_bytes()}
+        return {f"lib/{path}": data for path, data in package.items()} | pair | dict(files or {})
+
+    progress("Compiling kernels", 0, 1)
+    if on in EMULATED:
+        with connect(on, contents(Variant(load_board(on).cpu))) as device:
+            yield device
+        return
+    with connect(on) as device:
+        facts = probe(device)
+        wanted = contents(facts.variant)
+        if on == "unix":
+            _copy(device, wanted, progress)
+            yield device
+            return
+        if facts.circuitpython:
+            raise SipnnError("CircuitPython's drive is read-only to the board: use `sipnn deploy --drive`.")
+        with _scratch_folder(device):
+            _copy(device, wanted, progress)
+            yield device
+
+
+def board_source(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+
+
+@contextmanager
+def _scratch_folder(device: Device) -> Iterator[None]:
+    device.exec(f"{board_source('_scratch')}\nenter_scratch({_SCRATCH!r})")
+    try:
+        yield
+    finally:
+        with suppress(DeviceError):  # the board is gone, and the next visit tidies up
+            device.exec(f"leave_scratch({_SCRATCH!r})")
+
+
+def _copy(device: Device, files: Mapping[str, bytes], progress: Progress) -> None:
+    total, copied = sum(map(len, files.values())), 0
+
+    def report(done: int, _size: int) -> None:
+        progress(f"Copying to {device.name}", copied + done, total)
+
+    for path, data in files.items():
+        device.put(path, data, report)
+        copied += len(data)

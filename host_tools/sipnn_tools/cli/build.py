@@ -1,0 +1,34 @@
+"""`sipnn build`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sipnn_tools.cli import values
+from sipnn_tools.cli.terminal import say, showing_progress
+from sipnn_tools.sizes import format_size
+
+
+def build(
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="DIR", help="Write DIR/sipnn, to copy into /lib.")
+    ],
+    board: values.BoardOption = "generic",
+    kernels: values.KernelsOption = None,
+    circuitpython: Annotated[
+        bool, Option("--circuitpython", help="For CircuitPython. Before 10.4, add --kernels bytecode.")
+    ] = False,
+) -> None:
+    """Build the whole device package for a board."""
+    from sipnn_tools.board.profiles import load_board
+    from sipnn_tools.compiler.package import kinds_for
+    from sipnn_tools.deploy import write_build
+
+    profile = load_board(board)
+    kind = kernels or kinds_for(profile.cpu)[0]
+    with showing_progress() as progress:
+        progress("Compiling kernels", 0, 1)
+        files = write_build(profile, output, kind, circuitpython)
+    size = format_size(sum(path.stat().st_size for path in files))
+    say(f"Wrote {output / 'sipnn'}: {size}, with {kind} kernels for {profile.cpu}. Copy it into /lib.")

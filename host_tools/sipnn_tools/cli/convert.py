@@ -1,0 +1,79 @@
+"""`sipnn convert`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from sipnn_tools.cli import values
+from sipnn_tools.cli.terminal import showing_progress
+
+_DATA = ".npy, .npz, CSV or a folder of images. Give it once for each input."
+
+
+def convert(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="An .onnx file, or a stock ncnn .param.")],
+    output: Annotated[str, Option("-o", "--output", metavar="STEM", help="Write STEM.param and STEM.bin.")],
+    calibration: Annotated[
+        list[Path] | None, Option(metavar="DATA", help=f"About 100 typical inputs, for int8: {_DATA}")
+    ] = None,
+    dtype: Annotated[
+        str | None,
+        Option(metavar="int8|fp16|fp32", help="int8 with --calibration or for a quantised model, else fp32."),
+    ] = None,
+    board: values.BoardOption = "generic",
+    arena: Annotated[str | None, Option(metavar="SIZE", help="The budget for RAM: 49152 or 48K.")] = None,
+    flash: Annotated[str | None, Option(metavar="SIZE", help="The budget for the .bin.")] = None,
+    input_rows: Annotated[
+        bool, Option("--input-rows", help="Take the image row by row, so that it is never whole in RAM.")
+    ] = False,
+    no_prune: Annotated[bool, Option("--no-prune", help="Keep dead and constant channels.")] = False,
+    input_shape: values.ShapesOption = None,
+    outputs: Annotated[
+        list[str] | None, Option(metavar="NAME,...", help="Cut the graph at these tensors.")
+    ] = None,
+    stateful: Annotated[bool, Option("--stateful", help="Keep recurrent state between runs.")] = False,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="Class names, one a line, to travel with the model.")
+    ] = None,
+    mean: values.MeanOption = None,
+    std: values.StdOption = None,
+    keep_float: Annotated[
+        list[str] | None,
+        Option(metavar="LAYER", help="Leave a layer in float32. A name or a glob; repeatable."),
+    ] = None,
+    float_output: Annotated[
+        bool, Option("--float-output", help="Leave the last layer in float32, as suits a regression.")
+    ] = False,
+    validation: Annotated[
+        list[Path] | None, Option(metavar="DATA", help="Labelled samples, for top-1 before and after.")
+    ] = None,
+) -> None:
+    """Convert a model into a .param and a .bin that fit a board."""
+    from sipnn_tools import conversion
+    from sipnn_tools.cli.report import show_conversion
+
+    with showing_progress() as progress:
+        result = conversion.convert(
+            model,
+            output,
+            calibration=calibration or None,
+            validation=validation or None,
+            dtype=dtype,
+            board=board,
+            arena=arena,
+            flash=flash,
+            input_rows=input_rows,
+            prune=not no_prune,
+            input_shape=values.parse_shapes(input_shape),
+            outputs=[name.strip() for names in outputs or () for name in names.split(",") if name.strip()],
+            stateful=stateful,
+            labels=labels,
+            mean=values.parse_numbers("--mean", mean),
+            std=values.parse_numbers("--std", std),
+            keep_float=keep_float or (),
+            float_output=float_output,
+            progress=progress,
+        )
+    show_conversion(result)

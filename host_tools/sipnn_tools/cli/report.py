@@ -1,0 +1,84 @@
+"""The report of `sipnn convert`."""
+
+from sipnn_tools.board.host import PortFacts
+from sipnn_tools.cli.terminal import complain, plain, say, table
+from sipnn_tools.conversion import Conversion
+from sipnn_tools.conversion.result import Accuracy
+from sipnn_tools.int8 import LayerError
+from sipnn_tools.sizes import format_size
+
+_MOST_LAYERS = 16
+
+
+def show_conversion(result: Conversion) -> None:
+    board, pair = result.board, result.pair
+    say(f"Wrote {' and '.join(map(str, result.paths))}: {result.dtype}, for board {board.name}")
+    pruned = f" ({result.original_macs:,} in the original)" if result.original_macs > result.macs else ""
+    table(
+        [
+            *port_rows(result.inputs, result.outputs),
+            (
+                "arena",
+                f"{exact_size(result.arena_size)} of the board's {format_size(board.heap)} heap; "
+                f"code and tables take about {format_size(result.runtime_size)} more",
+            ),
+            ("peak", f"at layer {result.peak}"),
+            (
+                "flash",
+                f"{exact_size(len(pair.bin))} of .bin and {len(pair.param)} of .param, "
+                f"of the board's {format_size(board.filesystem)}",
+            ),
+            ("MACs", f"{result.macs:,}{pruned}"),
+        ]
+    )
+    _show_accuracy(result.accuracy)
+    if result.layer_errors:
+        _show_layers(result.layer_errors)
+    if result.notes:
+        say()
+    for note in result.notes:
+        say(f"note: {note}")
+    for warning in result.warnings:
+        complain(f"warning: {plain(warning)}")
+
+
+def exact_size(size: int) -> str:
+    return f"{size} bytes" + f" ({format_size(size)})" * (size >= 1024)
+
+
+def port_rows(inputs: list[PortFacts], outputs: list[PortFacts]) -> list[tuple[str, str]]:
+    return [("input", _port(port)) for port in inputs] + [("output", _port(port)) for port in outputs]
+
+
+def _port(port: PortFacts) -> str:
+    text = f"{port.name}: {port.dtype} {list(port.shape)} {port.layout}".strip()
+    if isinstance(port.scale, tuple):
+        text += ", with a scale and a zero point for each channel"
+    elif port.dtype == "uint8":
+        text += f", scale {port.scale:.6g}, zero point {port.zero_point}"
+    return text + ", read in rows" * port.in_rows
+
+
+def _show_accuracy(accuracy: Accuracy) -> None:
+    say()
+    say(f"Error against float ({accuracy.reference}), on {accuracy.samples} {accuracy.origin} samples")
+    rows = [
+        (each.name, f"mean {each.mean:.3g}, largest {each.largest:.3g}, relative {each.relative:.2%}")
+        for each in accuracy.outputs
+    ]
+    if accuracy.agreement is not None:
+        rows.append(("same best class", f"{accuracy.agreement:.1%}"))
+    if accuracy.top_one:
+        rows.append(("top-1", f"{accuracy.top_one.before:.1%} before, {accuracy.top_one.after:.1%} after"))
+    table(rows)
+
+
+def _show_layers(layers: list[LayerError]) -> None:
+    worst = set(sorted(layers, key=lambda layer: -layer.added)[:_MOST_LAYERS])
+    which = f" (the worst {len(worst)} of {len(layers)})" if len(layers) > _MOST_LAYERS else ""
+    say()
+    say(f"Relative error by layer{which}")
+    rows = [
+        (f"{each.added:.1%}", f"{each.error:.1%}", each.kind, each.name) for each in layers if each in worst
+    ]
+    table([("its own", "so far", "type", "layer"), *rows], ">>")

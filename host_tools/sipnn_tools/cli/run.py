@@ -1,0 +1,84 @@
+"""`sipnn run`"""
+
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sipnn_tools.cli import values
+from sipnn_tools.cli.terminal import complain, say, showing_progress, table
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.files import check_writable, write_files
+
+if TYPE_CHECKING:
+    from sipnn_tools.board.run import Results
+
+_MOST_SHOWN = 16
+
+
+def run(
+    model: Annotated[Path, typer.Argument(metavar="STEM.param", help="A converted or a stock ncnn model.")],
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="INPUT...", help="For each input: .npy, .npz, CSV, an image or a folder of them."
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="OUT.npy", help="Save the first output, a row a sample."),
+    ] = None,
+    on: values.OnOption = "host",
+    input_shape: values.ShapesOption = None,
+    mean: values.MeanOption = None,
+    std: values.StdOption = None,
+) -> None:
+    """Run a model on samples: here, on an emulated board or on a real one."""
+    import numpy as np
+
+    from sipnn_tools.board.run import run as run_model
+
+    if output:
+        if output.suffix.lower() != ".npy":
+            raise SipnnError(f"-o writes a NumPy file, so {output} should end in .npy.")
+        check_writable([output], spared=inputs)
+    with showing_progress() as progress:
+        results = run_model(
+            model,
+            inputs,
+            on=on,
+            input_shape=values.parse_only_shape(input_shape),
+            mean=values.parse_numbers("--mean", mean),
+            std=values.parse_numbers("--std", std),
+            progress=progress,
+        )
+    for note in results.notes:
+        complain(f"note: {note}")
+    if output:
+        saved = io.BytesIO()
+        np.save(saved, results.values)
+        write_files({output: saved.getvalue()})
+        say(f"Wrote {output}: float32 {list(results.values.shape)}")
+    else:
+        _show(results)
+
+
+def _show(results: "Results") -> None:
+    """The best class where the output is a list of scores, and the values where they are few."""
+    width, labels = results.values.shape[1], results.labels
+    scores = width > 1 and (len(labels) == width or (results.flat and not labels))
+    rows = []
+    for index, row in enumerate(results.values):
+        cells: dict[str, object] = {"sample": results.names[index] if results.names else index}
+        if scores:
+            cells |= {"best": row.argmax()} | ({"label": labels[row.argmax()]} if labels else {})
+            cells["score"] = f"{row.max():.4g}"
+        elif width == 1 and row[0] in range(len(labels)):
+            cells["label"] = labels[int(row[0])]
+        if not scores or (width <= _MOST_SHOWN and not labels):
+            more = f" ... ({width} in all; -o saves them)" if width > _MOST_SHOWN else ""
+            cells["values"] = " ".join(f"{value:.4g}" for value in row[:_MOST_SHOWN]) + more
+        rows.append(cells)
+    columns = list(max(rows, key=len))
+    table([columns, *([cells.get(column, "") for column in columns] for cells in rows)])

@@ -1,0 +1,78 @@
+"""Options' values as people type them, and the options that several commands share."""
+
+import re
+from typing import Annotated, Literal
+
+import typer
+
+from sipnn_tools.errors import SipnnError
+
+BoardOption = Annotated[
+    str, typer.Option("--board", metavar="NAME", help="One of `sipnn boards`, or your own TOML profile.")
+]
+OnOption = Annotated[
+    str,
+    typer.Option(
+        "--on", metavar="WHERE", help="host, unix, qemu-m4, qemu-m0, qemu-rv32, auto or a serial port."
+    ),
+]
+KernelsOption = Annotated[
+    Literal["compiled", "viper", "bytecode"] | None,
+    typer.Option("--kernels", help="The default is the fastest that the board can load."),
+]
+ShapesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--input-shape",
+        metavar="[NAME=]SHAPE",
+        help="Where the model leaves it open: 1,3,96,96 or 1x3x96x96.",
+    ),
+]
+MeanOption = Annotated[
+    str | None,
+    typer.Option(
+        "--mean", metavar="R,G,B", help="The model takes (pixel - mean) / std, for pixels of 0 to 255."
+    ),
+]
+StdOption = Annotated[
+    str | None,
+    typer.Option("--std", metavar="R,G,B", help="See --mean. 255 is for a model that takes 0 to 1."),
+]
+
+_BRACKETS = "()[] "
+
+
+def parse_shapes(texts: list[str] | None) -> dict[str, tuple[int, ...]]:
+    """A shape without a name has the key ""."""
+    shapes = {}
+    for text in texts or ():
+        name, _, shape = text.rpartition("=")
+        lengths = re.split(r"[\s,xX\N{MULTIPLICATION SIGN}]+", shape.strip(_BRACKETS + ","))
+        if not all(re.fullmatch(r"0*[1-9]\d{0,8}", length, re.ASCII) for length in lengths):
+            raise SipnnError(
+                f"--input-shape {text!r} is not a shape. Write lengths above 0, as in 1,3,96,96 or "
+                "image=1x3x96x96."
+            )
+        if name.strip() in shapes:
+            raise SipnnError("--input-shape is given twice for one input. Name each, as in image=1,3,96,96.")
+        shapes[name.strip()] = tuple(map(int, lengths))
+    return shapes
+
+
+def parse_only_shape(texts: list[str] | None) -> tuple[int, ...] | None:
+    shapes = list(parse_shapes(texts).values())
+    if len(shapes) > 1:
+        raise SipnnError("a stock ncnn model takes one --input-shape.")
+    return shapes[0] if shapes else None
+
+
+def parse_numbers(flag: str, text: str | None) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        return [float(each) for each in re.split(r"[\s,]+", text.strip(_BRACKETS + ","))]
+    except ValueError:
+        raise SipnnError(
+            f"{flag} {text!r} is not a list of numbers. Write one, as in 127.5, or one for each channel, "
+            "as in 123.7,116.3,103.5."
+        ) from None

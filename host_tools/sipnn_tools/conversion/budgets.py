@@ -1,0 +1,73 @@
+"""What a board leaves for a model, and the arena and the .bin that keep within it."""
+
+from dataclasses import dataclass
+
+from sipnn.header import BLOCK
+from sipnn_tools.board.profiles import Board
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.plan.planner import plan
+from sipnn_tools.plan.result import ArenaTooSmallError, Plan
+from sipnn_tools.program import Layer
+from sipnn_tools.sizes import format_size
+
+# The heap that the runtime takes on a 32-bit board: its core, each type of layer, and each line's records.
+_CORE, _EACH_KIND, _EACH_LINE = 24 * 1024, 2560, 100
+_PORT_KINDS = {"Input", "Noop", "Split"}
+_RUNTIME_FILES = 40 * 1024
+
+
+def runtime_size(kinds: list[str]) -> int:
+    """An estimate, from the type of each of a model's lines."""
+    return _CORE + _EACH_KIND * len(set(kinds) - _PORT_KINDS) + _EACH_LINE * len(kinds)
+
+
+def flash_ceiling(board: Board) -> int:
+    return max(0, board.filesystem - _RUNTIME_FILES)
+
+
+@dataclass(frozen=True)
+class Budgets:
+    board: Board
+    arena: int | None
+    flash: int | None
+
+    @property
+    def bin_size(self) -> int:
+        """--flash may exceed the filesystem, as weights can lie on a chip of their own."""
+        return flash_ceiling(self.board) if self.flash is None else self.flash
+
+    def weight_budget(self, extras: int) -> int:
+        """What is left of the .bin beside its checksums and `extras` bytes of labels and metadata."""
+        return max(0, (self.bin_size - 16) * BLOCK // (BLOCK + 4) - extras)
+
+    def flash_error(self, needed: int, advice: str) -> SipnnError:
+        if self.flash is not None:
+            limit = f"--flash allows {self.flash}. The smallest budget that can be met is --flash {needed}"
+        else:
+            limit = (
+                f"the filesystem of board {self.board.name} has {self.bin_size} beside the runtime. If the "
+                f"weights will lie on a flash chip or a card of their own, say so with --flash {needed}"
+            )
+        return SipnnError(f"the .bin needs {needed} bytes, but {limit}. {advice}".strip())
+
+    def plan(self, lines: list[Layer], advice: str) -> Plan:
+        """An explicit arena may use the margin that the estimate of the runtime leaves."""
+        ceiling = max(0, self.board.heap - runtime_size([line.kind for line in lines]))
+        plausible = self.arena is not None and self.arena <= self.board.heap - _CORE
+        try:
+            planned = plan(lines, self.arena if plausible else None, self.arena if plausible else ceiling)
+        except ArenaTooSmallError as error:
+            origin = (
+                f"The smallest budget that can be met is --arena {error.needed}."
+                if plausible
+                else f"That is the {format_size(self.board.heap)} heap of board {self.board.name} less the "
+                "runtime; `sipnn boards` lists larger ones."
+            )
+            advice = f"{origin} {advice}"
+            raise ArenaTooSmallError(error.needed, error.available, error.layer, advice) from None
+        if self.arena is not None and not plausible:
+            planned.notes.append(
+                f"--arena {self.arena} is more than board {self.board.name} has to spare, so the budget was "
+                f"{ceiling} bytes. Choose a larger board with --board."
+            )
+        return planned

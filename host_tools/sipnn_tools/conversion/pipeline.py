@@ -1,0 +1,219 @@
+"""Read, lower, plan, check against the float model, and only then write."""
+
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast, get_args
+
+from sipnn_tools import int8
+from sipnn_tools.board.host import PIXELS, SHAPES, load_here, port_facts
+from sipnn_tools.board.profiles import load_board
+from sipnn_tools.conversion import remarks
+from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, poor_result
+from sipnn_tools.conversion.assembly import Assembler, Dtype, can_take_rows, lean_metadata
+from sipnn_tools.conversion.budgets import Budgets, runtime_size
+from sipnn_tools.conversion.pixels import taking_channels_last, taking_pixels
+from sipnn_tools.conversion.result import Conversion
+from sipnn_tools.conversion.source import Reference, Source, read_source
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.files import check_writable, write_files
+from sipnn_tools.graph import ops
+from sipnn_tools.graph.evaluate import macs
+from sipnn_tools.graph.model import Graph, Shape
+from sipnn_tools.progress import Progress, quiet
+from sipnn_tools.samples import Data, Pixels, Slot, class_numbers, load_samples, read_labels
+from sipnn_tools.sizes import parse_size
+
+FilePath = str | os.PathLike[str]
+
+
+def convert(
+    model: FilePath,
+    output: FilePath | None = None,
+    *,
+    calibration: Data | None = None,
+    validation: Data | None = None,
+    dtype: str | None = None,
+    board: FilePath = "generic",
+    arena: int | str | None = None,
+    flash: int | str | None = None,
+    input_rows: bool = False,
+    prune: bool = True,
+    input_shape: Shape | Mapping[str, Shape] | None = None,
+    outputs: Sequence[str] = (),
+    stateful: bool = False,
+    labels: FilePath | Sequence[str] | None = None,
+    mean: Sequence[float] | None = None,
+    std: Sequence[float] | None = None,
+    keep_float: Sequence[str] = (),
+    float_output: bool = False,
+    progress: Progress = quiet,
+) -> Conversion:
+    """Convert an ONNX or stock ncnn model, and write `output`.param and .bin if that stem is given.
+
+    The options are those of `sipnn convert`. Samples may also be arrays. Any failure raises SipnnError.
+    """
+    budgets = Budgets(load_board(os.fspath(board)), _size("--arena", arena), _size("--flash", flash))
+    pixels = Pixels.given(mean, std)
+    progress("Reading the model", 0, 1)
+    shapes = input_shape if isinstance(input_shape, Mapping) else {"": input_shape} if input_shape else {}
+    source = read_source(Path(model), shapes, outputs, stateful)
+    paths = [] if output is None else _pair_paths(output)
+    check_writable(paths, spared=source.files)
+    chosen = _choose_dtype(dtype, source, calibration is not None)
+    options = int8.Options(prune, None, keep_float, float_output, pixel_input=pixels is not None)
+    _check_flags(source.graph, chosen, input_rows, options)
+
+    graph, notes = _prepared(source, chosen, pixels, labels, lean=flash is not None)
+    calibrating, validating = (
+        None if data is None else load_samples(data, source.slots, pixels is not None, progress=progress)
+        for data in (calibration, validation)
+    )
+    classes = class_numbers(validating, graph.labels, _class_count(graph)) if validating else None
+    samples = validating or calibrating or source.random_samples(pixels is not None)
+    assembler = Assembler(graph, chosen, budgets, input_rows, calibrating or samples, progress)
+    made = assembler.int8_model(calibrating, options) if chosen == "int8" else assembler.float_model()
+
+    total_macs = sum(macs(node, source.graph) for node in source.graph.nodes)
+    affordable = affordable_samples(total_macs, sum(math.prod(port.shape) for port in graph.outputs))
+    name, reference = source.reference(dequantised=chosen != "int8")
+    if pixels:
+        reference = _on_pixels(reference, source.slots[0], pixels)
+    with load_here(made.pair) as net:
+        comparison = Comparison(net, reference, samples, len(samples) if validating else affordable, progress)
+        ports = port_facts(net.net.inputs), port_facts(net.net.outputs)
+        float_warning = remarks.float_cost(made.program, budgets.board, net)
+    if chosen != "int8":
+        comparison.require_agreement(chosen, name)
+    origin = "validation" if validating else "calibration" if calibrating else "random"
+    accuracy = comparison.accuracy(name, origin, bool(validating) or _classifies(graph), classes)
+
+    runtime = runtime_size([line.kind for line in made.lines])
+    warnings = [
+        poor_result(accuracy, made.layer_errors, flash is not None) if chosen == "int8" else None,
+        remarks.few_samples(calibrating) if chosen == "int8" and not source.quantised else None,
+        float_warning,
+        remarks.tight_heap(made.plan.arena_size, runtime, budgets.board),
+    ]
+    notes += made.program.notes + made.plan.notes
+    if chosen != "int8":
+        notes += remarks.float_notes(made, chosen, hint=dtype is None)
+    write_files(dict(zip(paths, (made.pair.param, made.pair.bin), strict=False)))
+    return Conversion(
+        made.pair,
+        chosen,
+        budgets.board,
+        *ports,
+        arena_size=made.plan.arena_size,
+        peak=made.plan.peak,
+        runtime_size=runtime,
+        macs=sum(layer.macs for layer in made.program.layers),
+        original_macs=total_macs,
+        accuracy=accuracy,
+        layer_errors=made.layer_errors,
+        notes=notes,
+        warnings=[warning for warning in warnings if warning],
+        paths=paths,
+    )
+
+
+def _size(flag: str, size: int | str | None) -> int | None:
+    try:
+        return None if size is None else parse_size(str(size))
+    except SipnnError as error:
+        raise SipnnError(f"{flag}: {error}") from None
+
+
+def _pair_paths(output: FilePath) -> list[Path]:
+    """Dots in a stem stay. A suffix of either file is taken to mean both."""
+    path = Path(output)
+    stem = path.name.removesuffix(".bin").removesuffix(".param")
+    if stem in ("", "..") or os.fspath(output).endswith(("/", os.sep)):
+        raise SipnnError(f"-o takes the files' name without a suffix, not a folder. Try -o {path / 'model'}.")
+    return [path.with_name(stem + suffix) for suffix in (".param", ".bin")]
+
+
+def _choose_dtype(asked: str | None, source: Source, calibrated: bool) -> Dtype:
+    can_quantise = calibrated or source.quantised
+    dtype = asked.lower() if asked else "int8" if can_quantise else "fp32"
+    if dtype not in get_args(Dtype):
+        raise SipnnError(f"--dtype {asked!r} is not one of {', '.join(get_args(Dtype))}.")
+    if dtype == "int8" and not can_quantise:
+        raise SipnnError(
+            "int8 needs samples to find each layer's range. Give about 100 typical inputs with "
+            "--calibration, or use --dtype fp16 or fp32."
+        )
+    return cast(Dtype, dtype)
+
+
+def _check_flags(graph: Graph, dtype: Dtype, input_rows: bool, options: int8.Options) -> None:
+    flags = {
+        "--input-rows": input_rows,
+        "--keep-float": options.keep_float,
+        "--float-output": options.float_outputs,
+    }
+    for flag, given in flags.items():
+        if given and dtype != "int8":
+            raise SipnnError(
+                f"{flag} is for int8 models, and this one is {dtype}. Give --calibration for int8."
+            )
+    if input_rows and not can_take_rows(graph):
+        inputs = ", ".join(f"{port.name!r} {list(port.shape)}" for port in graph.inputs)
+        raise SipnnError(
+            f"--input-rows needs a model whose only input is an image that it convolves or pools, and this "
+            f"one takes {inputs}. Convert it without that flag."
+        )
+
+
+def _prepared(
+    source: Source, dtype: Dtype, pixels: Pixels | None, labels: FilePath | Sequence[str] | None, lean: bool
+) -> tuple[Graph, list[str]]:
+    """The graph with all that travels with it, and notes on that."""
+    graph, slot, notes = source.graph, source.slots[0], []
+    carried = {key: text for key, text in graph.metadata.items() if not key.startswith("sipnn.")}
+    metadata = lean_metadata(carried) if lean else carried
+    if dropped := [key for key in carried if key not in metadata]:
+        notes.append(f"To spare flash, the metadata {', '.join(map(repr, dropped))} is left out.")
+    metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
+    if pixels:
+        graph = taking_pixels(graph, slot, pixels)
+        graph = graph if dtype == "int8" else taking_channels_last(graph, slot)
+        metadata[PIXELS] = f"mean {list(pixels.mean)}, std {list(pixels.std)}"
+        notes.append(
+            f"The mean and std are inside the model: input {slot.name!r} takes pixels from 0 to 255."
+        )
+    return replace(
+        graph, metadata=metadata, labels=graph.labels if labels is None else _labels(graph, labels)
+    ), notes
+
+
+def _labels(graph: Graph, given: FilePath | Sequence[str]) -> list[str]:
+    labels = read_labels(Path(given)) if isinstance(given, str | os.PathLike) else list(given)
+    output = graph.outputs[0]
+    # A lone value may be a class's number, and a map or a sequence has its classes on one axis.
+    if math.prod(output.shape) > 1 and (len(labels) not in output.shape or len(labels) == 1):
+        raise SipnnError(
+            f"there are {len(labels)} labels, but output {output.name!r} has the shape {list(output.shape)}. "
+            "Give one label a line, for each class in order, with no heading."
+        )
+    return labels
+
+
+def _class_count(graph: Graph) -> int:
+    """A lone value is the chance of the second of two classes, unless it comes from an ArgMax."""
+    size = math.prod(graph.outputs[0].shape)
+    choices = (graph.shapes[n.inputs[0]][n.op.axis] for n in graph.nodes if isinstance(n.op, ops.ArgMax))
+    return size if size > 1 else max(2, len(graph.labels), *choices)
+
+
+def _classifies(graph: Graph) -> bool:
+    shape = graph.outputs[0].shape
+    ends_in_softmax = any(isinstance(node.op, ops.Softmax) for node in graph.nodes[-2:])
+    return max(shape) == math.prod(shape) and (ends_in_softmax or bool(graph.labels))
+
+
+def _on_pixels(reference: Reference, slot: Slot, pixels: Pixels) -> Reference:
+    return lambda sample: reference([pixels.normalise(slot, sample[0]), *sample[1:]])

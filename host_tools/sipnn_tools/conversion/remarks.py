@@ -1,0 +1,56 @@
+"""What a user should know of a converted model, beyond its figures."""
+
+from sipnn_tools.board.host import HostNet
+from sipnn_tools.board.profiles import Board
+from sipnn_tools.compiler.source import kernel_names, portable
+from sipnn_tools.conversion.assembly import Assembled
+from sipnn_tools.program import Program
+from sipnn_tools.samples import Samples
+from sipnn_tools.sizes import format_size
+
+_FEW_SAMPLES = 10
+
+
+def float_cost(program: Program, board: Board, net: HostNet) -> str | None:
+    if board.has_fpu or not any(
+        name in kernel_names() and portable(name).uses_floats for name in net.files.kernels
+    ):
+        return None
+    in_float = sum(layer.macs for layer in program.layers if not layer.kind.startswith("Q"))
+    share = f" They hold {in_float:,} of the model's MACs." if in_float else ""
+    return (
+        f"board {board.name} has no FPU that sipnn can use, so float layers run as bytecode there: "
+        f"hundreds of times slower than compiled int8, and run() allocates.{share}"
+    )
+
+
+def tight_heap(arena: int, runtime: int, board: Board) -> str | None:
+    if arena + runtime <= board.heap:
+        return None
+    return (
+        f"the arena and about {format_size(runtime)} of code and tables may not fit the "
+        f"{format_size(board.heap)} heap of board {board.name}. `sipnn deploy` will tell."
+    )
+
+
+def few_samples(calibration: Samples | None) -> str | None:
+    if calibration is None or len(calibration) >= _FEW_SAMPLES:
+        return None
+    return (
+        f"the ranges come from only {len(calibration)} calibration sample{'s' * (len(calibration) > 1)}, so "
+        "other inputs may be clipped, and the error above is too hopeful. Give about 100."
+    )
+
+
+def float_notes(made: Assembled, dtype: str, hint: bool) -> list[str]:
+    notes = []
+    if own := sorted({line.kind for line in made.lines if line.kind.startswith("Sip")}):
+        notes.append(f"ncnn will not load this pair, as it has no equivalent of {', '.join(own)}.")
+    if hint:
+        weights = sum(len(line.weights) for line in made.lines)
+        flash = len(made.pair.bin) - weights + weights // (4 if dtype == "fp32" else 2)
+        notes.append(
+            f"With --calibration DATA it would be int8: faster, with about {format_size(flash)} of "
+            f"flash and {format_size(made.plan.arena_size // 4 + 2048)} of arena."
+        )
+    return notes

@@ -1,0 +1,53 @@
+"""What a conversion made, and what it found out."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sipnn_tools.board.host import PortFacts
+from sipnn_tools.board.profiles import Board
+from sipnn_tools.int8 import LayerError
+from sipnn_tools.write.pair import Pair
+
+
+@dataclass(frozen=True)
+class OutputError:
+    name: str
+    mean: float  # absolute
+    largest: float
+    relative: float  # the root mean square, as a share of the float result's standard deviation
+
+
+@dataclass(frozen=True)
+class TopOne:
+    samples: int
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    reference: str  # what computed the float results
+    samples: int
+    origin: str  # of the samples: "calibration", "validation" or "random"
+    outputs: list[OutputError]
+    agreement: float | None  # for a classifier: how often its best class is the float model's
+    top_one: TopOne | None
+
+
+@dataclass
+class Conversion:
+    pair: Pair
+    dtype: str
+    board: Board
+    inputs: list[PortFacts]
+    outputs: list[PortFacts]
+    arena_size: int
+    peak: str  # the layer that needs most of the arena
+    runtime_size: int  # the heap that code and tables take beside the arena, by estimate
+    macs: int
+    original_macs: int  # before pruning
+    accuracy: Accuracy
+    layer_errors: list[LayerError]
+    notes: list[str]
+    warnings: list[str]
+    paths: list[Path] = field(default_factory=list)  # the .param and the .bin, if they were written

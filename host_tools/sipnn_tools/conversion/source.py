@@ -1,0 +1,82 @@
+"""The model that is to be converted, in either format."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from sipnn_tools.board.host import is_param, weights_path
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph.evaluate import predict
+from sipnn_tools.graph.model import Graph, Shape
+from sipnn_tools.graph.ops import Floats
+from sipnn_tools.passes import optimise
+from sipnn_tools.read.onnx import describe, float_reference, read_onnx
+from sipnn_tools.samples import Samples, Slot
+
+Reference = Callable[[Sequence[Floats]], list[Floats]]
+
+_RANDOM_SAMPLES = 4
+
+
+@dataclass
+class Source:
+    path: Path
+    as_read: Graph
+    graph: Graph  # optimised
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path, weights_path(self.path)] if is_param(self.path) else [self.path]
+
+    @property
+    def quantised(self) -> bool:
+        """Whether it brings its activations' scales."""
+        return any(node.outputs[0] in self.graph.quantisation for node in self.graph.nodes)
+
+    @property
+    def slots(self) -> list[Slot]:
+        first = {"CHW": True, "HWC": False}
+        return [Slot(port.name, port.shape, first.get(port.layout)) for port in self.graph.inputs]
+
+    def reference(self, dequantised: bool) -> tuple[str, Reference]:
+        """What the converted model is measured against, and its name."""
+        if not is_param(self.path) and not (dequantised and self.quantised):
+            try:
+                return "onnxruntime", float_reference(self.path, self.as_read)
+            except SipnnError:
+                return "NumPy, as onnxruntime cannot run the model", partial(predict, self.as_read)
+        return "NumPy", partial(predict, self.as_read)
+
+    def random_samples(self, pixels: bool) -> Samples:
+        """Seeded noise that each input can take."""
+        rng = np.random.default_rng(0)
+        declared = [] if is_param(self.path) else describe(self.path).inputs
+        whole = {each.name for each in declared if "int" in each.dtype or each.dtype == "bool"}
+        inputs = []
+        for port in self.graph.inputs:
+            shape = (_RANDOM_SAMPLES, *port.shape)
+            if pixels and not inputs:
+                values = rng.integers(0, 256, shape).astype(float)
+            elif known := self.graph.quantisation.get(port.tensor):
+                values = (rng.integers(0, 256, shape) - known.zero_point) * known.scale
+            else:
+                values = rng.random(shape).round() if port.name in whole else rng.random(shape)
+            inputs.append(values.astype(np.float32))
+        return Samples(inputs)
+
+
+def read_source(
+    path: Path, shapes: Mapping[str, Shape], outputs: Sequence[str] = (), stateful: bool = False
+) -> Source:
+    if not is_param(path):
+        graph = read_onnx(path, shapes, outputs, stateful)
+    elif outputs or stateful or len(shapes) > 1:
+        raise SipnnError("--outputs, --stateful and a second --input-shape are for ONNX models only.")
+    else:
+        from sipnn_tools.read.ncnn import read_ncnn
+
+        graph = read_ncnn(path, next(iter(shapes.values()), None))
+    return Source(path, graph, optimise(graph))

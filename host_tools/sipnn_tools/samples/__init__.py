@@ -1,0 +1,16 @@
+"""Users' samples, from .npy, .npz, CSV and images, as arrays in the shapes of a model's inputs."""
+
+from sipnn_tools.samples.classes import class_numbers, read_labels
+from sipnn_tools.samples.loading import Data, are_pictures, load_samples
+from sipnn_tools.samples.model import Pixels, Samples, Slot
+
+__all__ = [
+    "Data",
+    "Pixels",
+    "Samples",
+    "Slot",
+    "are_pictures",
+    "class_numbers",
+    "load_samples",
+    "read_labels",
+]

@@ -1,0 +1,64 @@
+"""Class names, and which class each labelled sample is of."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.samples.model import Array, Samples
+
+# What people call the array or the column that holds each sample's class.
+ANSWER_NAMES = frozenset({"y", "label", "labels", "class", "classes", "target", "targets", "category"})
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0*)?", re.ASCII)
+
+
+def read_labels(path: Path) -> list[str]:
+    """One name a line. Blank lines do not count."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise SipnnError(f"{path} is not UTF-8 text. Save it as UTF-8, with one label a line.")
+    labels = [line.strip() for line in text.split("\n") if line.strip()]
+    if not labels:
+        raise SipnnError(f"{path} holds no labels. Write one a line, in the order of the model's classes.")
+    return labels
+
+
+def class_numbers(samples: Samples, labels: Sequence[str], count: int) -> Array:
+    """Each sample's class, from a label's text, a number below `count`, or a one-hot row."""
+    answers = samples.answers
+    if answers is None:
+        raise SipnnError(
+            "the samples do not say which class each is of. Give an .npz with x and y, a CSV with a column "
+            "named label, or a folder with a subfolder of images for each class."
+        )
+    if answers.shape == (len(samples), count) and answers.dtype.kind in "biuf":
+        return answers.argmax(1)
+    if answers.size != len(samples):
+        raise SipnnError(
+            f"there are {len(samples)} samples, but their classes have the shape {answers.shape}."
+        )
+    texts = (answers.astype(int) if answers.dtype == bool else answers).astype(str).ravel().tolist()
+    plain = {text: str(int(m[1])) if (m := _WHOLE_NUMBER.fullmatch(text)) else text for text in set(texts)}
+    numbers = {str(index): index for index in range(count)}
+    named = {label: index for index, label in enumerate(labels)}
+    # Without labels, names take their sorted order, as in PyTorch's, Keras's and scikit-learn's loaders.
+    unnamed = not labels and len(plain) == count and not any(map(_is_number, plain))
+    ordered = {text: index for index, text in enumerate(sorted(plain))} if unnamed else {}
+    for known in (named, numbers, ordered):
+        found = {text: known.get(text, known.get(number)) for text, number in plain.items()}
+        if None not in found.values():
+            return np.array([found[text] for text in texts])
+    strange = next((text for text in texts if text not in named and plain[text] not in numbers), texts[0])
+    raise SipnnError(
+        f"the class {strange!r} is neither one of the model's labels nor a number from 0 to {count - 1}. "
+        "Give the model's class names with --labels, or number the classes from 0."
+    )
+
+
+def _is_number(text: str) -> bool:
+    return text.lstrip("-").replace(".", "", 1).isdigit()
