@@ -178,5 +178,6 @@ def _check_signature(node: onnx.NodeProto, opset: int) -> None:
     given = {attribute.name: attribute.type for attribute in node.attribute}
     for name, formal in schema.attributes.items():
         check(name in given or not formal.required, f"it lacks the attribute {name}")
-        check(given.pop(name, formal.type.value) == formal.type.value, f"its {name} has the wrong type")
+        kind = int(formal.type)  # type: ignore[call-overload]  # the stubs hide that it is an enum
+        check(given.pop(name, kind) == kind, f"its {name} has the wrong type")
     check(not given, f"opset {opset} has no attribute {', '.join(given)} there")
