@@ -52,12 +52,9 @@ def run(
     """Run a converted or stock pair. `inputs` is a file or an array for each input. State carries over."""
     with load_here(find_param(Path(param)), input_shape) as net:
         samples, notes = _samples(net, inputs, Pixels.given(mean, std), progress)
-        if on == "host":
-            outputs = (net.run(net.encode(samples[index]))[0] for index in range(len(samples)))
-        else:
-            outputs = _run_on_board(on, net, samples, progress)
+        here = (net.run(net.encode(samples[index]))[0] for index in range(len(samples)))
         rows = []
-        for data in outputs:
+        for data in here if on == "host" else _run_on_board(on, net, samples, progress):
             rows.append(net.decode(data))
             progress(f"Running on {on}", len(rows), len(samples))
         shape = net.net.outputs[0].shape

@@ -80,5 +80,5 @@ def _show(results: "Results") -> None:
             more = f" ... ({width} in all; -o saves them)" if width > _MOST_SHOWN else ""
             cells["values"] = " ".join(f"{value:.4g}" for value in row[:_MOST_SHOWN]) + more
         rows.append(cells)
-    columns = list(max(rows, key=len))
+    columns = list(dict.fromkeys(column for cells in rows for column in cells))
     table([columns, *([cells.get(column, "") for column in columns] for cells in rows)])

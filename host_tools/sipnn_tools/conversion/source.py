@@ -55,7 +55,7 @@ class Source:
         rng = np.random.default_rng(0)
         declared = [] if is_param(self.path) else describe(self.path).inputs
         whole = {each.name for each in declared if "int" in each.dtype or each.dtype == "bool"}
-        inputs = []
+        inputs: list[Floats] = []
         for port in self.graph.inputs:
             shape = (_RANDOM_SAMPLES, *port.shape)
             if pixels and not inputs:

@@ -47,13 +47,13 @@ def _rows(text: str) -> list[_Row]:
     unquoted = re.sub(r'"[^"]*"', "", probe).strip()
     delimiter = next((mark for mark in ";\t|," if mark in unquoted), " " if " " in unquoted else ",")
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = []
+    rows: list[_Row] = []
     try:
         for cells in reader:
             cells = [cell.strip().strip("\x1a").replace("\N{MINUS SIGN}", "-") for cell in cells]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not (cells[0].startswith("#") and (rows or len(cells) == 1 or delimiter == " ")):
+            if cells and not (cells[0] == "#" and delimiter == " ") and not cells[0].startswith("# "):
                 rows.append(_Row(reader.line_num, cells))
     except csv.Error as error:
         raise SipnnError(f"line {reader.line_num} is not CSV: {error}.") from None
@@ -95,16 +95,17 @@ def _columns(header: list[str], rows: list[_Row], slot: Slot) -> tuple[int | Non
     """The column of classes, if any, and those of values. Others go only where there are too many."""
     columns = list(range(len(rows[0].cells)))
     answers = [column for column in columns if header and header[column] in ANSWER_NAMES - {"y"}]
+    named_index = bool(header) and header[0] in _INDEX_NAMES
+    ends = {columns[-1]} if named_index else {columns[-1], 0}
     answers = answers or [
-        c for c in columns[-1:] + columns[:1] if not any(_is_number(r.cells[c]) for r in rows)
+        c for c in sorted(ends, reverse=True) if not any(_is_number(r.cells[c]) for r in rows)
     ]
     columns = [column for column in columns if column not in answers]
 
     def fits() -> bool:
         return slot.size in (len(columns), len(columns) * len(rows))
 
-    named_index = bool(header and columns) and header[columns[0]] in _INDEX_NAMES
-    if columns and (not fits() or (named_index and not header[columns[0]])):
+    if columns and (not fits() or (named_index and not header[0])):
         counted = [row.cells[columns[0]] for row in rows]
         runs = ([str(index + start) for index in range(len(rows))] for start in (0, 1))
         if named_index or (not header and len(rows) > 2 and len(columns) > slot.size and counted in runs):
