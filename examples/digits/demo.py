@@ -7,7 +7,7 @@ import numpy as np
 
 import sipnn_tools
 from sipnn_tools.board.connection import connect
-from sipnn_tools.cli.report import show_conversion
+from sipnn_tools.cli.convert_report import show_conversion
 
 HERE = Path(__file__).parent
 HEAP = 96 * 1024

@@ -1,4 +1,4 @@
-"""Runs on a board: feeds a model raw bytes from a file, and prints its first output in base64."""
+"""Runs on a board: feeds a model raw bytes from a file, and prints its outputs in base64."""
 
 import binascii
 
@@ -17,6 +17,6 @@ def run_samples(net: "Any", path: str, offset: int, count: int) -> None:
                 for tensor in net.inputs:
                     file.readinto(tensor.data)
                 net.run()
-            data = net.outputs[0].data
-            for start in range(0, len(data), 384):
-                print(binascii.b2a_base64(data[start : start + 384]).decode(), end="")
+            for tensor in net.outputs:
+                for start in range(0, len(tensor.data), 384):
+                    print(binascii.b2a_base64(tensor.data[start : start + 384]).decode(), end="")

@@ -1,6 +1,7 @@
 """Runs a pair on samples, anywhere. Samples become bytes here, so that integer results never differ."""
 
 import base64
+import io
 import math
 import os
 import time
@@ -19,7 +20,7 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.progress import Progress, quiet
-from sipnn_tools.samples import Data, Pixels, Samples, are_pictures, load_samples
+from sipnn_tools.samples import Data, Pixels, Samples, are_pictures, best_classes, class_numbers, load_samples
 
 _BATCH = "samples.raw"
 _SERIAL_BATCH = 16 << 10
@@ -32,11 +33,17 @@ _PIXEL_RANGES = {(0, 1): Pixels(std=[255]), (-1, 1): Pixels([127.5], [127.5]), (
 
 @dataclass(frozen=True)
 class Results:
-    values: Floats  # the first output in the original model's order, a row a sample
-    flat: bool  # whether that output has one axis, as a classifier's has
+    outputs: dict[str, Floats]  # by name; each in the original model's order, a row a sample
+    flat: bool  # whether the first output has one axis, as a classifier's has
     labels: list[str]
     names: list[str]  # of the samples, where they are image files
+    top_one: float | None  # where the samples say which class each is of
     notes: list[str]
+
+    @property
+    def values(self) -> Floats:
+        """The first output."""
+        return next(iter(self.outputs.values()))
 
 
 def run(
@@ -52,15 +59,24 @@ def run(
     """Run a converted or stock pair. `inputs` is a file or an array for each input. State carries over."""
     with load_here(find_param(Path(param)), input_shape) as net:
         samples, notes = _samples(net, inputs, Pixels.given(mean, std), progress)
-        here = (net.run(net.encode(samples[index]))[0] for index in range(len(samples)))
+        here = (net.run(net.encode(samples[index])) for index in range(len(samples)))
         rows = []
         for data in here if on == "host" else _run_on_board(on, net, samples, progress):
-            rows.append(net.decode(data))
+            rows.append([net.decode(each, index) for index, each in enumerate(data)])
             progress(f"Running on {on}", len(rows), len(samples))
-        shape = net.net.outputs[0].shape
-        return Results(
-            np.array(rows), max(shape) == math.prod(shape), list(net.net.labels), samples.names, notes
-        )
+        tensors, labels = net.net.outputs, list(net.net.labels)
+    outputs = {tensor.name: np.array([row[index] for row in rows]) for index, tensor in enumerate(tensors)}
+    flat = max(tensors[0].shape) == math.prod(tensors[0].shape)
+    top_one = _top_one(outputs[tensors[0].name], samples, labels) if flat else None
+    return Results(outputs, flat, labels, samples.names, top_one, notes)
+
+
+def _top_one(scores: Floats, samples: Samples, labels: list[str]) -> float | None:
+    try:
+        truth = class_numbers(samples, labels, max(2, scores.shape[1], len(labels)))
+    except SipnnError:  # they are unlabelled, or labelled with something other than classes
+        return None
+    return float(np.mean(best_classes(scores) == truth))
 
 
 def _samples(net: HostNet, data: Data, scale: Pixels | None, progress: Progress) -> tuple[Samples, list[str]]:
@@ -82,7 +98,7 @@ def _samples(net: HostNet, data: Data, scale: Pixels | None, progress: Progress)
     return load_samples(data, net.slots(), takes_pixels, scale, progress), notes
 
 
-def _run_on_board(on: str, net: HostNet, samples: Samples, progress: Progress) -> Iterator[bytes]:
+def _run_on_board(on: str, net: HostNet, samples: Samples, progress: Progress) -> Iterator[list[bytes]]:
     size = sum(map(len, net.encode(samples[0])))
     room = _SERIAL_BATCH
     if on == "unix" or on in EMULATED:
@@ -110,9 +126,9 @@ def _run_on_board(on: str, net: HostNet, samples: Samples, progress: Progress) -
             device.exec("net.close()")
 
 
-def _run_batch(device: Device, net: HostNet, size: int, count: int) -> Iterator[bytes]:
+def _run_batch(device: Device, net: HostNet, size: int, count: int) -> Iterator[list[bytes]]:
     """Each call runs more samples, until one takes long enough for the round trip not to matter."""
-    width = len(net.net.outputs[0].data)
+    widths = [len(tensor.data) for tensor in net.net.outputs]
     done, step = 0, 1
     while step := min(step, count - done):
         started = time.monotonic()
@@ -121,11 +137,12 @@ def _run_batch(device: Device, net: HostNet, size: int, count: int) -> Iterator[
             data = b"".join(base64.b64decode(line, validate=True) for line in printed.split())
         except ValueError:
             data = b""
-        if len(data) != width * step:
+        if len(data) != sum(widths) * step:
             raise SipnnError(
                 f"{device.name} printed something else among the results. Stop its timers and threads."
             )
-        yield from (data[start : start + width] for start in range(0, len(data), width))
+        results = io.BytesIO(data)
+        yield from ([results.read(width) for width in widths] for _ in range(step))
         done += step
         step *= 2 if time.monotonic() - started < _CALL_SECONDS else 1
 

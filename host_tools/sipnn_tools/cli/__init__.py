@@ -1,11 +1,12 @@
 """The `sipnn` command. Each subcommand imports what is heavy only once it runs, so that --help is quick."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
-from sipnn_tools.cli import boards, build, convert, run
+from sipnn_tools.cli import boards, build, convert, inspect, run
 from sipnn_tools.cli.terminal import complain
 from sipnn_tools.errors import SipnnError
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (convert.convert, run.run, build.build, boards.boards):
+for command in (inspect.inspect, convert.convert, run.run, build.build, boards.boards):
     app.command()(command)
 
 
@@ -47,5 +48,12 @@ def main(arguments: list[str] | None = None) -> None:
         problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except MemoryError:
         problem = "this computer ran out of memory. Try fewer samples, or a smaller --input-shape."
+    except Exception as error:
+        if os.environ.get("SIPNN_TRACEBACK"):
+            raise
+        problem = (
+            f"sipnn met a case that it does not handle ({type(error).__name__}: {error}). Please report it, "
+            "with what this prints when SIPNN_TRACEBACK=1 is set."
+        )
     complain(f"error: {problem}")
     sys.exit(1)

@@ -47,12 +47,13 @@ def convert(
         bool, Option("--float-output", help="Leave the last layer in float32, as suits a regression.")
     ] = False,
     validation: Annotated[
-        list[Path] | None, Option(metavar="DATA", help="Labelled samples, for top-1 before and after.")
+        list[Path] | None,
+        Option(metavar="DATA", help="Samples to measure on; labelled, for top-1."),
     ] = None,
 ) -> None:
     """Convert a model into a .param and a .bin that fit a board."""
     from sipnn_tools import conversion
-    from sipnn_tools.cli.report import show_conversion
+    from sipnn_tools.cli.convert_report import show_conversion
 
     with showing_progress() as progress:
         result = conversion.convert(

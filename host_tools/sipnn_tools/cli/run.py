@@ -1,6 +1,7 @@
 """`sipnn run`"""
 
 import io
+import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ from sipnn_tools.files import check_writable, write_files
 
 if TYPE_CHECKING:
     from sipnn_tools.board.run import Results
+    from sipnn_tools.graph.ops import Floats
 
 _MOST_SHOWN = 16
 
@@ -27,7 +29,12 @@ def run(
     ],
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="OUT.npy", help="Save the first output, a row a sample."),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="OUT.npy",
+            help="Save the first output, a row a sample; or all, by name, as OUT.npz.",
+        ),
     ] = None,
     on: values.OnOption = "host",
     input_shape: values.ShapesOption = None,
@@ -35,13 +42,11 @@ def run(
     std: values.StdOption = None,
 ) -> None:
     """Run a model on samples: here, on an emulated board or on a real one."""
-    import numpy as np
-
     from sipnn_tools.board.run import run as run_model
 
     if output:
-        if output.suffix.lower() != ".npy":
-            raise SipnnError(f"-o writes a NumPy file, so {output} should end in .npy.")
+        if output.suffix.lower() not in (".npy", ".npz"):
+            raise SipnnError(f"-o writes a NumPy file, so {output} should end in .npy or .npz.")
         check_writable([output], spared=inputs)
     with showing_progress() as progress:
         results = run_model(
@@ -56,12 +61,29 @@ def run(
     for note in results.notes:
         complain(f"note: {note}")
     if output:
-        saved = io.BytesIO()
-        np.save(saved, results.values)
-        write_files({output: saved.getvalue()})
-        say(f"Wrote {output}: float32 {list(results.values.shape)}")
+        _save(results, output)
     else:
         _show(results)
+    if results.top_one is not None:
+        say(f"top-1: {results.top_one:.1%} of {len(results.values)} labelled samples")
+
+
+def _save(results: "Results", path: Path) -> None:
+    import numpy as np
+
+    saved = io.BytesIO()
+    if path.suffix.lower() == ".npy":
+        np.save(saved, results.values)
+        contents = str(list(results.values.shape))
+    else:
+        # Not numpy.savez, whose own keywords an output could be named after.
+        with zipfile.ZipFile(saved, "w") as archive:
+            for name, rows in results.outputs.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, rows)
+        contents = ", ".join(f"{name} {list(rows.shape)}" for name, rows in results.outputs.items())
+    write_files({path: saved.getvalue()})
+    say(f"Wrote {path}: float32 {contents}")
 
 
 def _show(results: "Results") -> None:
@@ -77,8 +99,13 @@ def _show(results: "Results") -> None:
         elif width == 1 and row[0] in range(len(labels)):
             cells["label"] = labels[int(row[0])]
         if not scores or (width <= _MOST_SHOWN and not labels):
-            more = f" ... ({width} in all; -o saves them)" if width > _MOST_SHOWN else ""
-            cells["values"] = " ".join(f"{value:.4g}" for value in row[:_MOST_SHOWN]) + more
+            cells["values"] = _listed(row)
+        cells |= {f"output {name}": _listed(other[index]) for name, other in [*results.outputs.items()][1:]}
         rows.append(cells)
     columns = list(dict.fromkeys(column for cells in rows for column in cells))
     table([columns, *([cells.get(column, "") for column in columns] for cells in rows)])
+
+
+def _listed(row: "Floats") -> str:
+    more = f" ... ({len(row)} in all; -o saves them)" if len(row) > _MOST_SHOWN else ""
+    return " ".join(f"{value:.4g}" for value in row[:_MOST_SHOWN]) + more

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.input_shapes import only_shape
 
 BoardOption = Annotated[
     str, typer.Option("--board", metavar="NAME", help="One of `sipnn boards`, or your own TOML profile.")
@@ -60,10 +61,7 @@ def parse_shapes(texts: list[str] | None) -> dict[str, tuple[int, ...]]:
 
 
 def parse_only_shape(texts: list[str] | None) -> tuple[int, ...] | None:
-    shapes = list(parse_shapes(texts).values())
-    if len(shapes) > 1:
-        raise SipnnError("a stock ncnn model takes one --input-shape.")
-    return shapes[0] if shapes else None
+    return only_shape(parse_shapes(texts))
 
 
 def parse_numbers(flag: str, text: str | None) -> list[float] | None:

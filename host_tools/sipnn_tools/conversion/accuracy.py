@@ -11,7 +11,7 @@ from sipnn_tools.conversion.source import Reference
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.int8 import LayerError
 from sipnn_tools.progress import Progress
-from sipnn_tools.samples import Samples
+from sipnn_tools.samples import Samples, best_classes
 from sipnn_tools.samples.model import Array
 
 _FLOAT_TOLERANCE = {"fp32": 1e-3, "fp16": 0.1}  # of the results' own root mean square
@@ -41,13 +41,12 @@ class Comparison:
         for name, (misses, wanted) in zip(self.names, self._misses(), strict=True):
             spread = float(wanted.std()) or _rms(wanted) or 1.0
             errors.append(OutputError(name, float(misses.mean()), float(misses.max()), _rms(misses) / spread))
-        before, after = _best(self.wanted[0]), _best(self.found[0])
+        before, after = np.split(best_classes(np.concatenate([self.wanted[0], self.found[0]])), 2)
         agreement = float(np.mean(before == after)) if classifier and origin != "random" else None
         top_one = None
         if classes is not None:
-            top_one = TopOne(
-                len(classes), float(np.mean(before == classes)), float(np.mean(after == classes))
-            )
+            truth = classes[self.picks]
+            top_one = TopOne(len(truth), float(np.mean(before == truth)), float(np.mean(after == truth)))
         return Accuracy(reference, len(self.picks), origin, errors, agreement, top_one)
 
     def require_agreement(self, dtype: str, reference: str) -> None:
@@ -106,8 +105,3 @@ def poor_result(accuracy: Accuracy, layers: Sequence[LayerError], squeezed: bool
 
 def _rms(values: Array) -> float:
     return math.sqrt(np.mean(np.square(values)))
-
-
-def _best(rows: Array) -> Array:
-    """A lone value is a class's number, or the chance of the second of two classes."""
-    return rows.argmax(1) if rows.shape[1] > 1 else np.rint(rows[:, 0]).clip(0)

@@ -13,12 +13,17 @@ from sipnn_tools.sizes import format_size
 # The heap that the runtime takes on a 32-bit board: its core, each type of layer, and each line's records.
 _CORE, _EACH_KIND, _EACH_LINE = 24 * 1024, 2560, 100
 _PORT_KINDS = {"Input", "Noop", "Split"}
+_FLOAT_BRIDGES = {"QQuantize", "QDequantize", "Quantize"}
 _RUNTIME_FILES = 40 * 1024
 
 
 def runtime_size(kinds: list[str]) -> int:
     """An estimate, from the type of each of a model's lines."""
     return _CORE + _EACH_KIND * len(set(kinds) - _PORT_KINDS) + _EACH_LINE * len(kinds)
+
+
+def uses_floats(kinds: list[str]) -> bool:
+    return any(kind in _FLOAT_BRIDGES or not kind.startswith("Q") for kind in set(kinds) - _PORT_KINDS)
 
 
 def flash_ceiling(board: Board) -> int:

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
@@ -15,16 +15,16 @@ from sipnn_tools.conversion import remarks
 from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, poor_result
 from sipnn_tools.conversion.assembly import Assembler, Dtype, can_take_rows, lean_metadata
 from sipnn_tools.conversion.budgets import Budgets, runtime_size
+from sipnn_tools.conversion.classes import Labels, checked_labels, classifies, true_classes
 from sipnn_tools.conversion.pixels import taking_channels_last, taking_pixels
 from sipnn_tools.conversion.result import Conversion
 from sipnn_tools.conversion.source import Reference, Source, read_source
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.files import check_writable, write_files
-from sipnn_tools.graph import ops
-from sipnn_tools.graph.evaluate import macs
-from sipnn_tools.graph.model import Graph, Shape
+from sipnn_tools.graph.model import Graph
+from sipnn_tools.input_shapes import InputShapes, named_shapes
 from sipnn_tools.progress import Progress, quiet
-from sipnn_tools.samples import Data, Pixels, Slot, class_numbers, load_samples, read_labels
+from sipnn_tools.samples import Data, Pixels, Slot, load_samples
 from sipnn_tools.sizes import parse_size
 
 FilePath = str | os.PathLike[str]
@@ -42,10 +42,10 @@ def convert(
     flash: int | str | None = None,
     input_rows: bool = False,
     prune: bool = True,
-    input_shape: Shape | Mapping[str, Shape] | None = None,
+    input_shape: InputShapes = None,
     outputs: Sequence[str] = (),
     stateful: bool = False,
-    labels: FilePath | Sequence[str] | None = None,
+    labels: Labels | None = None,
     mean: Sequence[float] | None = None,
     std: Sequence[float] | None = None,
     keep_float: Sequence[str] = (),
@@ -59,8 +59,7 @@ def convert(
     budgets = Budgets(load_board(os.fspath(board)), _size("--arena", arena), _size("--flash", flash))
     pixels = Pixels.given(mean, std)
     progress("Reading the model", 0, 1)
-    shapes = input_shape if isinstance(input_shape, Mapping) else {"": input_shape} if input_shape else {}
-    source = read_source(Path(model), shapes, outputs, stateful)
+    source = read_source(Path(model), named_shapes(input_shape), outputs, stateful)
     paths = [] if output is None else _pair_paths(output)
     check_writable(paths, spared=source.files)
     chosen = _choose_dtype(dtype, source, calibration is not None)
@@ -72,30 +71,29 @@ def convert(
         None if data is None else load_samples(data, source.slots, pixels is not None, progress=progress)
         for data in (calibration, validation)
     )
-    classes = class_numbers(validating, graph.labels, _class_count(graph)) if validating else None
     samples = validating or calibrating or source.random_samples(pixels is not None)
     assembler = Assembler(graph, chosen, budgets, input_rows, calibrating or samples, progress)
     made = assembler.int8_model(calibrating, options) if chosen == "int8" else assembler.float_model()
 
-    total_macs = sum(macs(node, source.graph) for node in source.graph.nodes)
-    affordable = affordable_samples(total_macs, sum(math.prod(port.shape) for port in graph.outputs))
+    affordable = affordable_samples(source.macs, sum(math.prod(port.shape) for port in graph.outputs))
     name, reference = source.reference(dequantised=chosen != "int8")
     if pixels:
         reference = _on_pixels(reference, source.slots[0], pixels)
     with load_here(made.pair) as net:
         comparison = Comparison(net, reference, samples, len(samples) if validating else affordable, progress)
         ports = port_facts(net.net.inputs), port_facts(net.net.outputs)
-        float_warning = remarks.float_cost(made.program, budgets.board, net)
     if chosen != "int8":
         comparison.require_agreement(chosen, name)
     origin = "validation" if validating else "calibration" if calibrating else "random"
-    accuracy = comparison.accuracy(name, origin, bool(validating) or _classifies(graph), classes)
+    classes, no_top_one = true_classes(graph, samples, expected=validating is not None)
+    accuracy = comparison.accuracy(name, origin, classes is not None or classifies(graph), classes)
 
     runtime = runtime_size([line.kind for line in made.lines])
     warnings = [
         poor_result(accuracy, made.layer_errors, flash is not None) if chosen == "int8" else None,
         remarks.few_samples(calibrating) if chosen == "int8" and not source.quantised else None,
-        float_warning,
+        no_top_one,
+        remarks.float_cost(made.program, budgets.board),
         remarks.tight_heap(made.plan.arena_size, runtime, budgets.board),
     ]
     notes += made.program.notes + made.plan.notes
@@ -111,7 +109,7 @@ def convert(
         peak=made.plan.peak,
         runtime_size=runtime,
         macs=sum(layer.macs for layer in made.program.layers),
-        original_macs=total_macs,
+        original_macs=source.macs,
         accuracy=accuracy,
         layer_errors=made.layer_errors,
         notes=notes,
@@ -169,7 +167,7 @@ def _check_flags(graph: Graph, dtype: Dtype, input_rows: bool, options: int8.Opt
 
 
 def _prepared(
-    source: Source, dtype: Dtype, pixels: Pixels | None, labels: FilePath | Sequence[str] | None, lean: bool
+    source: Source, dtype: Dtype, pixels: Pixels | None, labels: Labels | None, lean: bool
 ) -> tuple[Graph, list[str]]:
     """The graph with all that travels with it, and notes on that."""
     graph, slot, notes = source.graph, source.slots[0], []
@@ -185,34 +183,8 @@ def _prepared(
         notes.append(
             f"The mean and std are inside the model: input {slot.name!r} takes pixels from 0 to 255."
         )
-    return replace(
-        graph, metadata=metadata, labels=graph.labels if labels is None else _labels(graph, labels)
-    ), notes
-
-
-def _labels(graph: Graph, given: FilePath | Sequence[str]) -> list[str]:
-    labels = read_labels(Path(given)) if isinstance(given, str | os.PathLike) else list(given)
-    output = graph.outputs[0]
-    # A lone value may be a class's number, and a map or a sequence has its classes on one axis.
-    if math.prod(output.shape) > 1 and (len(labels) not in output.shape or len(labels) == 1):
-        raise SipnnError(
-            f"there are {len(labels)} labels, but output {output.name!r} has the shape {list(output.shape)}. "
-            "Give one label a line, for each class in order, with no heading."
-        )
-    return labels
-
-
-def _class_count(graph: Graph) -> int:
-    """A lone value is the chance of the second of two classes, unless it comes from an ArgMax."""
-    size = math.prod(graph.outputs[0].shape)
-    choices = (graph.shapes[n.inputs[0]][n.op.axis] for n in graph.nodes if isinstance(n.op, ops.ArgMax))
-    return size if size > 1 else max(2, len(graph.labels), *choices)
-
-
-def _classifies(graph: Graph) -> bool:
-    shape = graph.outputs[0].shape
-    ends_in_softmax = any(isinstance(node.op, ops.Softmax) for node in graph.nodes[-2:])
-    return max(shape) == math.prod(shape) and (ends_in_softmax or bool(graph.labels))
+    names = graph.labels if labels is None else checked_labels(graph, labels)
+    return replace(graph, metadata=metadata, labels=names), notes
 
 
 def _on_pixels(reference: Reference, slot: Slot, pixels: Pixels) -> Reference:

@@ -1,9 +1,8 @@
 """What a user should know of a converted model, beyond its figures."""
 
-from sipnn_tools.board.host import HostNet
 from sipnn_tools.board.profiles import Board
-from sipnn_tools.compiler.source import kernel_names, portable
 from sipnn_tools.conversion.assembly import Assembled
+from sipnn_tools.conversion.budgets import uses_floats
 from sipnn_tools.program import Program
 from sipnn_tools.samples import Samples
 from sipnn_tools.sizes import format_size
@@ -11,10 +10,8 @@ from sipnn_tools.sizes import format_size
 _FEW_SAMPLES = 10
 
 
-def float_cost(program: Program, board: Board, net: HostNet) -> str | None:
-    if board.has_fpu or not any(
-        name in kernel_names() and portable(name).uses_floats for name in net.files.kernels
-    ):
+def float_cost(program: Program, board: Board) -> str | None:
+    if board.has_fpu or not uses_floats([layer.kind for layer in program.layers]):
         return None
     in_float = sum(layer.macs for layer in program.layers if not layer.kind.startswith("Q"))
     share = f" They hold {in_float:,} of the model's MACs." if in_float else ""

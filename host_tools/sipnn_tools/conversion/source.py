@@ -9,9 +9,10 @@ import numpy as np
 
 from sipnn_tools.board.host import is_param, weights_path
 from sipnn_tools.errors import SipnnError
-from sipnn_tools.graph.evaluate import predict
+from sipnn_tools.graph.evaluate import macs, predict
 from sipnn_tools.graph.model import Graph, Shape
 from sipnn_tools.graph.ops import Floats
+from sipnn_tools.input_shapes import only_shape
 from sipnn_tools.passes import optimise
 from sipnn_tools.read.onnx import describe, float_reference, read_onnx
 from sipnn_tools.samples import Samples, Slot
@@ -35,6 +36,10 @@ class Source:
     def quantised(self) -> bool:
         """Whether it brings its activations' scales."""
         return any(node.outputs[0] in self.graph.quantisation for node in self.graph.nodes)
+
+    @property
+    def macs(self) -> int:
+        return sum(macs(node, self.graph) for node in self.graph.nodes)
 
     @property
     def slots(self) -> list[Slot]:
@@ -73,10 +78,10 @@ def read_source(
 ) -> Source:
     if not is_param(path):
         graph = read_onnx(path, shapes, outputs, stateful)
-    elif outputs or stateful or len(shapes) > 1:
-        raise SipnnError("--outputs, --stateful and a second --input-shape are for ONNX models only.")
+    elif outputs or stateful:
+        raise SipnnError("--outputs and --stateful are for ONNX models only.")
     else:
         from sipnn_tools.read.ncnn import read_ncnn
 
-        graph = read_ncnn(path, next(iter(shapes.values()), None))
+        graph = read_ncnn(path, only_shape(shapes))
     return Source(path, graph, optimise(graph))

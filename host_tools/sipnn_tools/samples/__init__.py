@@ -1,6 +1,6 @@
 """Users' samples, from .npy, .npz, CSV and images, as arrays in the shapes of a model's inputs."""
 
-from sipnn_tools.samples.classes import class_numbers, read_labels
+from sipnn_tools.samples.classes import best_classes, class_numbers, read_labels
 from sipnn_tools.samples.loading import Data, are_pictures, load_samples
 from sipnn_tools.samples.model import Pixels, Samples, Slot
 
@@ -10,6 +10,7 @@ __all__ = [
     "Samples",
     "Slot",
     "are_pictures",
+    "best_classes",
     "class_numbers",
     "load_samples",
     "read_labels",

@@ -60,5 +60,15 @@ def class_numbers(samples: Samples, labels: Sequence[str], count: int) -> Array:
     )
 
 
+def best_classes(scores: Array) -> Array:
+    """For a row a sample. A lone value is a class's number, or the second of two classes' chance or logit."""
+    if scores.shape[1] > 1:
+        return scores.argmax(1)
+    lone = scores[:, 0]
+    if lone.min() >= 0 and np.allclose(lone, np.rint(lone), rtol=0, atol=1e-3):
+        return np.rint(lone).astype(int)
+    return (lone > (0.5 if lone.min() >= 0 and lone.max() <= 1.01 else 0)).astype(int)
+
+
 def _is_number(text: str) -> bool:
     return text.lstrip("-").replace(".", "", 1).isdigit()

@@ -1,0 +1,97 @@
+"""A pair's layers, and where each one's data lies in the arena, as the device's own Builder sees them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import unquote
+
+from sipnn.record import JOINS
+from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.graph.model import Shape
+
+
+@dataclass(frozen=True, order=True)
+class Region:
+    at: int
+    size: int
+    use: str  # "activations", "scratch" or "weights"
+
+
+@dataclass(frozen=True)
+class LayerFacts:
+    type: str
+    name: str
+    shapes: list[Shape] = field(default_factory=list)  # of its outputs; these need a model that loads
+    weight_bytes: int = 0
+    fused: bool = False  # it takes turns, band by band, with the next layer
+    regions: list[Region] = field(default_factory=list)  # all that is live while it runs
+    arena_bytes: int = 0  # that those cover
+
+
+def listed_layers(params: Any) -> list[LayerFacts]:
+    """Types and names alone, from a ParamDict."""
+    params.start()
+    return [_named(*params.names()[:2]) for _ in iter(params.read, False)]
+
+
+@contextmanager
+def built_layers() -> Iterator[list[LayerFacts]]:
+    """Listens while a model is parsed. The list is filled at the end."""
+    builder_type = runtime("builder").Builder
+    add = builder_type.add
+    heard: dict[Any, list[LayerFacts]] = {}  # a stock model is built twice: to plan it, then for good
+
+    def listening(builder: Any, plan: list[int] | None) -> None:
+        weights_at = builder.weights_at
+        add(builder, plan)
+        heard.setdefault(builder, []).append(_built(builder, plan, builder.weights_at - weights_at))
+
+    layers: list[LayerFacts] = []
+    builder_type.add = listening
+    try:
+        yield layers
+    finally:
+        builder_type.add = add
+    layers += _with_shared_regions(heard.popitem()[1])
+
+
+def _named(kind: bytes, name: bytes) -> LayerFacts:
+    return LayerFacts(kind.decode(errors="replace"), unquote(name))
+
+
+def _built(builder: Any, plan: list[int] | None, weight_bytes: int) -> LayerFacts:
+    scratch, window, window_size, flags = (plan or [0] * 4)[:4]
+    regions = [Region(scratch, builder.scratch_size, "scratch"), Region(window, window_size, "weights")]
+    for blob in [*builder.inputs, *builder.blobs.values()]:
+        rows = math.prod(blob.shape[:-2])
+        regions.append(Region(blob.at, blob.size // rows * (blob.ring or rows), "activations"))
+    return replace(
+        _named(builder.kind, builder.name),
+        shapes=[tuple(blob.shape) for blob in builder.outputs],
+        weight_bytes=weight_bytes,
+        fused=bool(flags & JOINS),
+        regions=[region for region in regions if region.size],
+    )
+
+
+def _with_shared_regions(layers: list[LayerFacts]) -> Iterator[LayerFacts]:
+    """The activations of fused layers are all live at once."""
+    group: list[LayerFacts] = []
+    for layer in layers:
+        group.append(layer)
+        if not layer.fused or layer is layers[-1]:
+            shared = {region for each in group for region in each.regions if region.use == "activations"}
+            for each in group:
+                regions = sorted(shared.union(each.regions))
+                yield replace(each, regions=regions, arena_bytes=_covered(regions))
+            group = []
+
+
+def _covered(regions: list[Region]) -> int:
+    total = end = 0
+    for region in regions:
+        total += max(0, region.at + region.size - max(end, region.at))
+        end = max(end, region.at + region.size)
+    return total

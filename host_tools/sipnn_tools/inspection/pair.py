@@ -1,0 +1,69 @@
+"""A .param and its .bin, converted or stock."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sipnn_tools.board.host import MACS, SAMPLE, SHAPES, PortFacts, load_here, port_facts, weights_path
+from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.conversion.budgets import runtime_size, uses_floats
+from sipnn_tools.deploy.model_files import model_errors
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph.model import Shape
+from sipnn_tools.input_shapes import only_shape
+from sipnn_tools.inspection.footprint import Fit, Footprint, board_fits, prospects
+from sipnn_tools.inspection.layers import LayerFacts, built_layers, listed_layers
+from sipnn_tools.progress import Progress
+
+AS_IS = "as is"
+
+
+@dataclass
+class PairReport:
+    format: str  # "sipnn", or "ncnn" for a stock pair
+    layers: list[LayerFacts]
+    verified: bool = False  # every CRC was checked, and holds
+    inputs: list[PortFacts] = field(default_factory=list)
+    outputs: list[PortFacts] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    metadata: dict[str, str] = field(default_factory=dict)
+    macs: int | None = None
+    # Under AS_IS if a board can load it, and for a stock pair under each dtype that it converts to.
+    footprints: dict[str, Footprint] = field(default_factory=dict)
+    boards: dict[str, dict[str, Fit]] = field(default_factory=dict)  # by board, then as `footprints`
+    problems: list[str] = field(default_factory=list)  # why a board, or `convert`, would refuse a stock pair
+
+
+def inspect_pair(path: Path, shapes: dict[str, Shape], progress: Progress) -> PairReport:
+    with model_errors(), runtime("loader").Loading(str(path), None) as loading:
+        loading.check_param()
+        report = PairReport("sipnn" if loading.header else "ncnn", listed_layers(loading.params))
+    if report.format == "sipnn":
+        _load(path, only_shape(shapes), report)
+    elif not weights_path(path).exists():
+        report.problems.append(f"its weights, {weights_path(path)}, are missing.")
+    else:
+        try:
+            _load(path, only_shape(shapes), report)
+        except SipnnError as error:
+            report.problems.append(f"on a board, as it is: {error}")
+        found = prospects(path, shapes, progress)
+        report.macs = found.macs
+        report.footprints |= found.footprints
+        report.problems += found.problems
+    report.boards = board_fits(report.footprints)
+    return report
+
+
+def _load(path: Path, input_shape: Shape | None, report: PairReport) -> None:
+    with built_layers() as layers, load_here(path, input_shape) as loaded:
+        net, metadata = loaded.net, loaded.files.metadata
+        report.verified, report.labels = net.verified, list(net.labels)
+        report.inputs, report.outputs = port_facts(net.inputs), port_facts(net.outputs)
+    report.layers = layers
+    report.metadata = {key: text for key, text in metadata.items() if key not in (SAMPLE, SHAPES, MACS)}
+    report.macs = int(metadata[MACS]) if MACS in metadata else None
+    kinds = [layer.type for layer in layers]
+    arena, flash = net.arena_size, weights_path(path).stat().st_size
+    report.footprints[AS_IS] = Footprint(
+        arena, arena, arena, flash, flash, runtime_size(kinds), uses_floats(kinds)
+    )
