@@ -9,12 +9,12 @@ _SHORTCUTS = (
 )
 
 
-def run_in_ncnn(param, inputs, outputs, packing=True):
+def run_in_ncnn(param, inputs, outputs):
     """`inputs` maps blob names to arrays in the blobs' shapes. Returns the blobs named in `outputs`."""
     with ncnn.Net() as net:
         for option in _SHORTCUTS:
             setattr(net.opt, option, False)
-        net.opt.num_threads, net.opt.use_packing_layout = 1, packing
+        net.opt.num_threads = 1
         assert net.load_param(str(param)) == 0, "ncnn refuses the .param"
         assert net.load_model(str(param.with_suffix(".bin"))) == 0, "ncnn refuses the .bin"
         with net.create_extractor() as extractor:
