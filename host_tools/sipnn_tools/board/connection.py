@@ -30,8 +30,8 @@ def connect(on: str, files: Mapping[str, bytes] | None = None, heap: int | None 
             yield emulated
         return
     device: Device
-    if on == "unix":
-        device = UnixDevice(load_board(on).heap if heap is None else heap)
+    if on in ("unix", "circuitpython"):
+        device = UnixDevice(load_board("unix").heap if heap is None else heap, on)
     elif heap is None:
         device = SerialDevice(on)
     else:

@@ -1,8 +1,8 @@
 """What can be done with a running MicroPython, wherever it runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from pathlib import PurePosixPath
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePosixPath
 
 from sipnn_tools.errors import SipnnError
 
@@ -20,22 +20,27 @@ class DeviceError(SipnnError):
         self.output = output  # what the code had printed by then
         self.traceback = traceback  # empty unless the code raised, in which case the board is still usable
 
+    @property
+    def cause(self) -> str:
+        """The last line of the traceback, if there is one."""
+        return (self.traceback.strip() or str(self)).splitlines()[-1]
+
 
 class Device(ABC):
     def __init__(self, name: str, port: str | None = None) -> None:
         self.name = name
         self.port = port
-        self._lost: DeviceError | None = None
+        self.lost: DeviceError | None = None  # why nothing more can be done
 
     def exec(self, code: str, timeout: float = DEFAULT_TIMEOUT) -> str:
         """Run code and return what it printed. Globals last from one call to the next."""
-        if self._lost:
-            raise DeviceError(f"the connection was lost earlier: {self._lost}")
+        if self.lost:
+            raise DeviceError(f"the connection was lost earlier: {self.lost}")
         try:
             # An empty command would mean "soft reset" to a raw REPL.
             output, traceback = map(as_text, self._exchange(code.encode() + b"\n", timeout))
         except DeviceError as error:
-            self._lost = error
+            self.lost = error
             raise
         if traceback:
             raise DeviceError(f"on {self.name}:\n{traceback.rstrip()}", output, traceback)
@@ -50,6 +55,10 @@ class Device(ABC):
         """Read a file."""
 
     @abstractmethod
+    def reset(self) -> None:
+        """Start again with an empty heap and the same files."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     @abstractmethod
@@ -58,6 +67,25 @@ class Device(ABC):
 
     def _timed_out(self, timeout: float, output: bytes) -> DeviceError:
         return DeviceError(f"{self.name} did not finish within {timeout:g} s", as_text(output))
+
+
+def board_source(name: str) -> str:
+    """The text of one of the scripts in this folder that run on a board."""
+    return Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+
+
+def put_all(
+    put: Callable[[str, bytes, Progress], None], files: Mapping[str, bytes], progress: Progress | None = None
+) -> None:
+    total, copied = sum(map(len, files.values())), 0
+
+    def report(done: int, _size: int) -> None:
+        if progress:
+            progress(copied + done, total)
+
+    for path, data in files.items():
+        put(path, data, report)
+        copied += len(data)
 
 
 def as_text(printed: bytes) -> str:

@@ -51,6 +51,8 @@ def find_interpreter(on: str) -> Path:
     """Return the unix port's executable, installed on first use, or an emulated board's firmware."""
     if on == "unix":
         return _unix_port()
+    if on == "circuitpython":
+        return _named_by("CIRCUITPYTHON")
     if not (firmware_path(on).is_file() and shutil.which(EMULATED[on].qemu)):
         raise MissingInterpreterError(
             f"the emulated board {on} is not installed: run `make emulators` in a checkout, "
@@ -59,11 +61,16 @@ def find_interpreter(on: str) -> Path:
     return firmware_path(on)
 
 
+def _named_by(variable: str) -> Path:
+    chosen = os.environ.get(variable, "")
+    if found := shutil.which(chosen):
+        return Path(found).absolute()
+    raise MissingInterpreterError(f"{variable} is {chosen!r}, which is not a program: fix or unset it")
+
+
 def _unix_port() -> Path:
-    if chosen := os.environ.get("MICROPYTHON"):
-        if found := shutil.which(chosen):
-            return Path(found).absolute()
-        raise MissingInterpreterError(f"MICROPYTHON is {chosen!r}, which is not a program: fix or unset it")
+    if os.environ.get("MICROPYTHON"):
+        return _named_by("MICROPYTHON")
     prefix = cache_folder() / f"micropython-{_UNIX_VERSION}"
     executable = prefix / "bin" / "micropython"
     if not executable.is_file():

@@ -63,15 +63,16 @@ class SerialDevice(Device):
         self._line = self._transport.serial = _Line(self._transport.serial)
         self._transport.read_until = self._line.read_until
         try:
-            with self._talking(_ANSWER_TIMEOUT):
-                self._transport.enter_raw_repl()
+            self.reset()
         except DeviceError as error:
             self._line.close()
             raise DeviceError(f"no MicroPython prompt on {port}: {error}") from None
 
     def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
-        for folder in parent_folders(path):
-            self.exec(f"try: __import__('os').mkdir({folder!r})\nexcept OSError: pass")
+        if folders := parent_folders(path):
+            self.exec(
+                f"for _path in {folders!r}:\n try: __import__('os').mkdir(_path)\n except OSError: pass"
+            )
         with self._remote_file(path, "wb"):
             for start in range(0, len(data), _CHUNK):
                 encoded = base64.b64encode(data[start : start + _CHUNK])
@@ -87,6 +88,10 @@ class SerialDevice(Device):
                 data += chunk
         return bytes(data)
 
+    def reset(self) -> None:
+        with self._talking(_ANSWER_TIMEOUT):
+            self._transport.enter_raw_repl()
+
     def close(self) -> None:
         with suppress(OSError):
             self._line.write(b"\x03")  # stop whatever outlived its timeout
@@ -101,13 +106,13 @@ class SerialDevice(Device):
             try:
                 yield
             finally:
-                if not self._lost:
+                if not self.lost:
                     self.exec("_file.close()\ndel _file, _binascii")
         except DeviceError as error:
             if not error.traceback:
                 raise
             action = "write" if "w" in mode else "read"
-            message = f"cannot {action} {path} on {self.name}: {_file_error(error.traceback)}"
+            message = f"cannot {action} {path} on {self.name}: {_file_error(error.cause)}"
             raise DeviceError(message, traceback=error.traceback) from None
 
     def _exchange(self, code: bytes, timeout: float) -> tuple[bytes, bytes]:
@@ -129,8 +134,7 @@ class SerialDevice(Device):
             raise DeviceError(f"{self.name} answered out of turn ({error}): reset it and try again") from None
 
 
-def _file_error(traceback: str) -> str:
-    last_line = traceback.rstrip().splitlines()[-1]
+def _file_error(last_line: str) -> str:
     for number, meaning in _FILE_ERRORS.items():
         if last_line == f"OSError: {number}" or last_line.startswith(f"OSError: [Errno {number}]"):
             return meaning

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from sipnn_tools.board.connection import Device, DeviceError, connect
+from sipnn_tools.board.device import board_source, put_all
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.profiles import load_board
 from sipnn_tools.compiler.package import Kind
@@ -56,13 +56,9 @@ def staged(
             yield device
 
 
-def board_source(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
-
-
 @contextmanager
 def _scratch_folder(device: Device) -> Iterator[None]:
-    device.exec(f"{board_source('_scratch')}\nenter_scratch({_SCRATCH!r})")
+    device.exec(f"{board_source('_files')}\nenter_scratch({_SCRATCH!r})")
     try:
         yield
     finally:
@@ -71,11 +67,4 @@ def _scratch_folder(device: Device) -> Iterator[None]:
 
 
 def _copy(device: Device, files: Mapping[str, bytes], progress: Progress) -> None:
-    total, copied = sum(map(len, files.values())), 0
-
-    def report(done: int, _size: int) -> None:
-        progress(f"Copying to {device.name}", copied + done, total)
-
-    for path, data in files.items():
-        device.put(path, data, report)
-        copied += len(data)
+    put_all(device.put, files, lambda done, total: progress(f"Copying to {device.name}", done, total))

@@ -10,29 +10,21 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sipnn_tools.board.device import END_OF_TEXT, Device, DeviceError, Progress, as_text
+from sipnn_tools.board.device import END_OF_TEXT, Device, DeviceError, Progress, as_text, board_source
 from sipnn_tools.board.interpreters import find_interpreter
 
 _SERVER_FRAME = re.compile(rb"  File .*, in serve\n")
 
 
 class UnixDevice(Device):
-    def __init__(self, heap: int) -> None:
-        super().__init__("unix")
-        executable = find_interpreter("unix")
-        server = Path(__file__).with_name("_unix_repl.py").read_text()
+    """`name` is "unix", or "circuitpython" for the build that the variable CIRCUITPYTHON names."""
+
+    def __init__(self, heap: int, name: str = "unix") -> None:
+        super().__init__(name)
+        self._command = [find_interpreter(name), "-X", f"heapsize={heap}", "-c", board_source("_unix_repl")]
         self._folder = tempfile.TemporaryDirectory(prefix="sipnn-")
         self._root = Path(self._folder.name).resolve()
-        self._process = subprocess.Popen(
-            [executable, "-X", f"heapsize={heap}", "-c", server],
-            cwd=self._root,
-            env={**os.environ, "MICROPYPATH": f".frozen:{self._root / 'lib'}"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        assert self._process.stdin and self._process.stdout
-        self._input, self._output = self._process.stdin, self._process.stdout
+        self._start()
 
     def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
         target = self._host_path(path)
@@ -50,13 +42,32 @@ class UnixDevice(Device):
         except OSError as error:
             raise DeviceError(f"cannot read {path} on unix: {error.strerror}") from None
 
+    def reset(self) -> None:
+        self._stop()
+        self._start()
+
     def close(self) -> None:
+        self._stop()
+        self._folder.cleanup()
+
+    def _start(self) -> None:
+        self._process = subprocess.Popen(
+            list(map(str, self._command)),
+            cwd=self._root,
+            env={**os.environ, "MICROPYPATH": f".frozen:{self._root / 'lib'}"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+
+    def _stop(self) -> None:
         self._process.kill()
         self._process.wait()
         with suppress(BrokenPipeError):
             self._input.close()
         self._output.close()
-        self._folder.cleanup()
 
     def _host_path(self, path: str) -> Path:
         # As on a board, ".." leads no higher than the root.

@@ -2,9 +2,8 @@
 
 import ast
 from dataclasses import dataclass
-from pathlib import Path
 
-from sipnn_tools.board.device import Device
+from sipnn_tools.board.device import Device, board_source
 from sipnn_tools.compiler.package import Kind
 from sipnn_tools.deploy.variant import Variant
 
@@ -30,8 +29,6 @@ class Facts:
     cpu: str
     free_heap: int
     largest_block: int
-    block_size: int  # of the filesystem, or 0 if there is none
-    free_space: int
 
     @property
     def variant(self) -> Variant:
@@ -45,18 +42,15 @@ class Facts:
 
 
 def probe(device: Device) -> Facts:
-    printed = device.exec(board_script("_probe"))
-    (name, version, mpy, isar3), free, largest, space = ast.literal_eval(printed.splitlines()[-1])
+    printed = device.exec(board_source("_probe"))
+    (name, version, mpy, has_dsp), free, largest = ast.literal_eval(printed.splitlines()[-1])
     mpy_version = mpy & 255, mpy >> 8 & 3
-    return Facts(name == "circuitpython", version, mpy_version, cpu_of(mpy, isar3), free, largest, *space)
+    return Facts(name == "circuitpython", version, mpy_version, cpu_of(mpy, has_dsp), free, largest)
 
 
-def cpu_of(mpy: int, isar3: int | None) -> str:
+def cpu_of(mpy: int, has_dsp: bool | None) -> str:
     """A Cortex-M3 reports the M4's architecture, though it lacks the DSP instructions."""
     cpu = _CPUS.get(mpy >> 10 & 15, "other")
-    has_dsp = cpu == "cortex-m4f" if isar3 is None else isar3 >> 4 & 15 >= 3
+    if has_dsp is None:
+        has_dsp = cpu == "cortex-m4f"
     return "cortex-m3" if cpu.startswith("cortex-m4") and not has_dsp else cpu
-
-
-def board_script(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")

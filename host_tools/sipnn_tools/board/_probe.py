@@ -1,7 +1,6 @@
 """Runs on a board, and prints what `probe.py` wants to know about it."""
 
 import gc
-import os
 import sys
 
 
@@ -18,29 +17,23 @@ def _largest_block() -> int:
     return low
 
 
-def _isar3(arch: int) -> "int | None":
-    """The ARMv7-M register ID_ISAR3, which says whether the core has the DSP instructions."""
+def _has_dsp(arch: int) -> "bool | None":
+    """Every Cortex-M4 and M7 has, as CPUID names them. Any other core says so in ID_ISAR3."""
     if not 6 <= arch <= 8 or sys.platform == "linux":
         return None
     try:
         from machine import mem32
     except ImportError:
         return None
-    return mem32[0xE000ED6C]
+    return mem32[0xE000ED00] >> 4 & 0xFFF in (0xC24, 0xC27) or mem32[0xE000ED6C] >> 4 & 15 >= 3
 
 
 def _report() -> None:
     mpy = getattr(sys.implementation, "_mpy", 0)
     gc.collect()
     free = gc.mem_free()  # type: ignore[attr-defined]
-    try:
-        disk = os.statvfs(os.getcwd())
-    except (OSError, AttributeError):
-        disk = None
-    space = (disk[0], disk[0] * disk[4]) if disk else (0, 0)
-    identity = sys.implementation.name, tuple(sys.implementation.version)[:3], mpy, _isar3(mpy >> 10 & 15)
-    print(repr((identity, free, _largest_block(), space)))
+    identity = sys.implementation.name, tuple(sys.implementation.version)[:3], mpy, _has_dsp(mpy >> 10 & 15)
+    print(repr((identity, free, _largest_block())))
 
 
 _report()
-del _report, _largest_block, _isar3

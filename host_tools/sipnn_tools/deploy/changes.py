@@ -1,0 +1,88 @@
+"""What a deploy must do to a board's files, and the renames that commit it."""
+
+import math
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from sipnn.header import STAGED
+from sipnn_tools.deploy.model_files import ModelFiles
+from sipnn_tools.deploy.modules import own_modules
+from sipnn_tools.deploy.storage import WORK, Fingerprint, Moves, Storage, fingerprint
+from sipnn_tools.deploy.variant import Variant
+
+# littlefs chains a file's blocks with pointers, keeps a very small file in its folder's entry, and gives
+# each folder two blocks.
+_POINTER_BYTES = 8
+_INLINE_BYTES = 128
+_FOLDER_BLOCKS = 2
+_JOURNAL_BYTES, _JOURNAL_BYTES_A_FILE = 2048, 160
+
+
+@dataclass(frozen=True)
+class Changes:
+    package: str
+    incoming: dict[str, bytes]  # the .param comes last...
+    outgoing: dict[str, int]  # ...and goes first, so that no torn pair loads. With their sizes.
+    unchanged: int
+    new_folders: int
+
+    @property
+    def staged(self) -> dict[str, bytes]:
+        return {f"{WORK}/in{index}": data for index, data in enumerate(self.incoming.values())}
+
+    @property
+    def moves(self) -> Moves:
+        moves = [(self.package, self._held(self.package))]
+        moves += [(self._held(path), f"{WORK}/out{index}") for index, path in enumerate(self.outgoing)]
+        moves += zip(self.staged, map(self._held, self.incoming), strict=True)
+        return [*moves, (self._held(self.package), self.package)]
+
+    @property
+    def undoing_moves(self) -> Moves:
+        return [(target, source) for source, target in reversed(self.moves)]
+
+    def space_needed(self, block: int) -> int:
+        sizes = [len(data) for data in self.incoming.values()]
+        sizes.append(_JOURNAL_BYTES + _JOURNAL_BYTES_A_FILE * len(sizes))
+        return sum(space_of(size, block) for size in sizes) + (1 + self.new_folders) * _FOLDER_BLOCKS * block
+
+    def _held(self, path: str) -> str:
+        """Where a path lies while the package's folder is in WORK."""
+        inside = PurePosixPath(path).is_relative_to(self.package)
+        return f"{WORK}/sipnn{path.removeprefix(self.package)}" if inside else path
+
+
+def space_of(size: int, block: int) -> int:
+    return size if size <= _INLINE_BYTES else math.ceil(size / (block - _POINTER_BYTES)) * block
+
+
+def find_changes(storage: Storage, model: ModelFiles, variant: Variant) -> Changes:
+    """The modules that other models use stay, in the same version and form as this one's."""
+    package, param, weights = storage.package, model.param.name, model.bin.name
+    own = {
+        weights.removesuffix(".bin") + ".snap": model.snapshot,
+        weights: model.bin.read_bytes(),
+        param: model.param.read_bytes(),
+    }
+    found = storage.fingerprints([package, *own, param + STAGED, weights + STAGED])
+    modules = {
+        path: path.removeprefix(f"{package}/").rpartition(".")[0]
+        for path in found
+        if path.startswith(f"{package}/") and path.endswith((".py", ".mpy"))
+    }
+    files = variant.files(own_modules(model) | set(modules.values()))
+    wanted = {package + path.removeprefix("sipnn"): data for path, data in files.items()} | own
+    incoming = {path: data for path, data in wanted.items() if found.get(path) != fingerprint(data)}
+    if weights in incoming:
+        incoming[param] = own[param]
+    ours = [param, param + STAGED, weights + STAGED, *own, *modules]
+    outgoing = {
+        path: found[path][0] for path in ours if path in found and (path in incoming or path not in wanted)
+    }
+    return Changes(
+        package, incoming, outgoing, len(wanted) - len(incoming), len(_folders(wanted) - _folders(found))
+    )
+
+
+def _folders(paths: dict[str, bytes] | dict[str, Fingerprint]) -> set[PurePosixPath]:
+    return {folder for path in paths for folder in PurePosixPath(path).parents if folder.name}

@@ -1,0 +1,106 @@
+"""Run the sample that `convert` stored, here and on the board, and compare."""
+
+import base64
+import sys
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from sipnn_tools.board._known_answer import Trial
+from sipnn_tools.board.device import Device, DeviceError, board_source
+from sipnn_tools.board.host import SAMPLE, HostNet
+from sipnn_tools.compiler.source import kernel_names, portable
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.progress import Progress
+
+_CALL_SECONDS = 0.5
+_TIMEOUT = 1800.0  # for one row of a layer, in bytecode
+_PATTERN_VALUES = 61  # a prime, so that no two rows or channels are alike
+_FLOAT_TOLERANCE = 2e-3  # of the largest output: a board rounds in another order, and fuses multiply and add
+_LEVEL_TOLERANCE = 2
+
+
+def check_known_answer(device: Device, net: HostNet, progress: Progress) -> str:
+    """Load the deployed model on a freshly reset board. Return its answer in words, or raise."""
+    patterns = _patterns(net)
+    steps = Trial(net.net, patterns).advance(sys.maxsize)
+    expected = [bytes(tensor.data) for tensor in net.net.outputs]
+    device.reset()
+    try:
+        files = net.files
+        device.exec(
+            f"import sipnn\nnet = sipnn.load({files.param.name!r}, input_shape={files.input_shape!r})",
+            _TIMEOUT,
+        )
+        device.exec(board_source("_known_answer"))
+        device.exec(f"trial = Trial(net, {patterns!r})")
+        for done in _advance(device):
+            progress("Running the stored sample", done, steps)
+        outputs = [_output(device, index) for index in range(len(expected))]
+    except DeviceError as error:
+        if not error.traceback:
+            raise
+        raise SipnnError(f"the model does not run on {device.name}: {error.cause}") from None
+    finally:
+        if not device.lost:
+            device.reset()
+    for index, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
+        if not _agree(net, index, got, wanted):
+            raise SipnnError(
+                f"output {net.net.outputs[index].name} on {device.name} is not what this computer gets. "
+                "Try --kernels bytecode, and report it"
+            )
+    return _in_words(net, outputs[0])
+
+
+def _patterns(net: HostNet) -> list[bytes]:
+    """A stock ncnn pair has no stored sample, so it gets numbers from 0 to 1."""
+    if SAMPLE in net.files.metadata:
+        return [base64.b64decode(each) for each in net.files.metadata[SAMPLE].split(",")]
+    numbers = np.random.default_rng(0).random(_PATTERN_VALUES)
+    return [
+        (numbers.astype("<f4") if tensor.dtype == "float32" else (numbers * 256).astype(np.uint8)).tobytes()
+        for tensor in net.net.inputs
+    ]
+
+
+def _advance(device: Device) -> Iterator[int]:
+    done, most = 0, 4
+    while True:
+        started = time.monotonic()
+        taken = int(device.exec(f"print(trial.advance({most}))", _TIMEOUT).split()[-1])
+        done += taken
+        yield done
+        if taken < most:
+            return
+        most *= 2 if time.monotonic() - started < _CALL_SECONDS else 1
+
+
+def _output(device: Device, index: int) -> bytes:
+    printed = device.exec(
+        f"import binascii\ndata = net.outputs[{index}].data\nfor at in range(0, len(data), 192):\n"
+        " print('=', binascii.b2a_base64(data[at : at + 192]).decode())"
+    )
+    return b"".join(base64.b64decode(line[2:]) for line in printed.splitlines() if line.startswith("= "))
+
+
+def _agree(net: HostNet, index: int, got: bytes, wanted: bytes) -> bool:
+    floats = any(portable(name).uses_floats for name in net.files.kernels if name in kernel_names())
+    if got == wanted or len(got) != len(wanted) or not floats:
+        return got == wanted
+    tensor = net.net.outputs[index]
+    theirs, ours = net.decode(got, index), net.decode(wanted, index)
+    tolerance = _FLOAT_TOLERANCE * np.abs(ours[np.isfinite(ours)]).max(initial=1e-6)
+    if tensor.dtype == "uint8":
+        tolerance += _LEVEL_TOLERANCE * np.max(tensor.scale)
+    return bool(np.allclose(theirs, ours, 0, tolerance, equal_nan=True))
+
+
+def _in_words(net: HostNet, data: bytes) -> str:
+    values, labels = net.decode(data), net.net.labels
+    if len(values) == 1:
+        return f"{values[0]:.4g}"
+    best = int(values.argmax())
+    place = f"{best} ({labels[best]})" if len(labels) == len(values) else best
+    return f"its largest output, {values[best]:.4g}, at {place}"
