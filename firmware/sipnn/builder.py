@@ -11,6 +11,8 @@ from .params import shown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .params import ParamDict
     from .sources import Source
 
@@ -61,7 +63,7 @@ class Builder:
         self.kind, self.name, self.input_names, self.output_names = self.params.names()
         return True
 
-    def add(self, plan: "list[int] | None") -> None:
+    def add(self, plan: "list[int] | None", build: "Callable[[Builder], None] | None" = None) -> None:
         self._plan = plan
         self.outputs: list[Blob] = []
         self.fresh: list[tuple[Blob, tuple[Blob, ...]]] = []  # each with the inputs that it may overwrite
@@ -69,7 +71,7 @@ class Builder:
         self.windows: list[tuple[int, int]] = []  # the size and the number of each operation's units
         try:
             self.inputs = [self._use(name) for name in self.input_names]
-            find_layer(self.kind)(self)
+            (build or find_layer(self.kind))(self)
             if len(self.outputs) != len(self.output_names):
                 raise DamagedModelError("it must have %d outputs" % len(self.outputs))
             for name, blob in zip(self.output_names, self.outputs):
@@ -122,10 +124,12 @@ class Builder:
         rows: int = 1,
         weights: tuple[int, int, int] = (0, 0, 0),
         decoder: tuple[str, int, int] | None = None,
+        pace: tuple[int, int, int, int] | None = None,
     ) -> None:
         """`weights` is their place, a unit's stored size and the number of units.
 
         `decoder` is a kernel that expands them in the window, a unit's size then, and its one argument.
+        `pace` stands in for the plan's flags, band, lag and period.
         """
         stored_at, stored_unit, units = weights
         unit = decoder[1] if decoder else stored_unit
@@ -136,6 +140,8 @@ class Builder:
             return
         require(len(self._plan) >= _PLAN_HEAD)
         _, window, window_size, flags, band, lag, period = self._plan[:_PLAN_HEAD]
+        if pace:
+            flags, band, lag, period = pace
         record = [
             self._index(kernel),
             self.params.lines.number,

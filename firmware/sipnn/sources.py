@@ -14,6 +14,7 @@ _CPYTHON = sys.implementation.name == "cpython"
 
 class Source:
     size = 0
+    padded = False  # `size` may be more than was written, as on a block device
     buffer: memoryview | None = None  # set if kernels can read the weights where they lie
 
     def read(self, at: int, view: memoryview, size: int) -> None:
@@ -62,7 +63,9 @@ def open_file(path: str) -> "Any":
 
 def open_source(weights: "Any") -> Source:
     if hasattr(weights, "readblocks"):
-        return import_part("block_source").BlockSource(weights)
+        weights = import_part("block_source").Region(weights)
+    if isinstance(weights, Source):
+        return weights
     owned = isinstance(weights, str) or hasattr(weights, "__fspath__")
     if owned:
         weights = open_file(str(weights))

@@ -2,11 +2,12 @@
 
 from ...errors import DamagedModelError, UnsupportedModelError
 from ...model import import_part
+from ...params import PLAN
 from .ids import TABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import Any
 
     from ...builder import Builder
@@ -19,7 +20,7 @@ def find_layer(kind: bytes) -> "Callable[[Builder], None]":
 
     def checked(builder: "Builder") -> None:
         for blob in builder.inputs:
-            if blob.item != 4 or blob.ring or len(blob.shape) > 4:
+            if blob.item != 4 or blob.at % 4 or blob.ring or len(blob.shape) > 4:
                 raise DamagedModelError("its inputs must be whole float32 blobs of 1 to 4 axes")
         build(builder, read_ids(kind, builder.params))
 
@@ -42,7 +43,9 @@ def layer_ids(kind: bytes) -> "dict[str, tuple[int, Any]]":
 def read_ids(kind: bytes, params: "ParamDict") -> "dict[str, Any]":
     """The value of each name in `layer_ids`. An option that is not implemented raises."""
     values: dict[str, Any] = {}
-    for key, name, default in _entries(kind):
+    entries = _entries(kind)
+    refuse_other_ids(params, [entry[0] for entry in entries])
+    for key, name, default in entries:
         if default[0] == "!":
             if params.has(key) and (default == '!"' or params.integer(key) != int(default[1:])):
                 raise UnsupportedModelError("its option %s (id %d) is not supported" % (name, key))
@@ -53,6 +56,13 @@ def read_ids(kind: bytes, params: "ParamDict") -> "dict[str, Any]":
         else:
             values[name] = params.integer(key, values[default[1:]] if default[0] == "@" else int(default))
     return values
+
+
+def refuse_other_ids(params: "ParamDict", known: "Sequence[int]") -> None:
+    """The ids after the plan's are ncnn's hints, which do not change a result."""
+    for key in range(PLAN):
+        if key not in known and params.has(key):
+            raise UnsupportedModelError("its id %d is not supported" % key)
 
 
 def _line(kind: bytes) -> list[str]:

@@ -1,0 +1,16 @@
+"""The gates of a recurrent layer. A row is a time step."""
+
+from ..errors import require
+from ._floats import reach
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..proof import Room
+
+
+def check(room: "Room", *fields: int) -> None:
+    require(len(fields) == 8 and room.units == 0)
+    _, size, sums, bias, hidden, extra, y, y_step = fields
+    for at, count in ((sums, 8), (bias, 4), (hidden, 1), (extra, 1)):
+        reach(room, at, (count * size, 1))
+    reach(room, y, (room.rows, y_step), (size, 1))

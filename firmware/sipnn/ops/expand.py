@@ -1,0 +1,15 @@
+"""The decoder of ncnn's fp16, int8 and table-coded weights."""
+
+from ..errors import require
+from ..kernels._codes import FP16, INT8
+from ._floats import reach
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..proof import Room
+
+
+def check_decoder(room: "Room", stored_unit: int, argument: int) -> None:
+    require(room.unit % 4 == 0 and room.unit == stored_unit * (2 if argument == FP16 else 4))
+    if argument not in (FP16, INT8):
+        reach(room, argument, (256, 1))
