@@ -13,7 +13,7 @@ __version__ = "0.1.0"
 __all__ = ["DamagedModelError", "ModelError", "ModelTooBigError", "UnsupportedModelError", "load"]
 
 # These take heap only once they are used.
-_LAZY = {"save_snapshot": "snapshot"}
+_LAZY = {"Region": "block_source", "SPIFlash": "spi_flash", "save_snapshot": "snapshot", "update": "updates"}
 
 
 def __getattr__(name: str) -> object:

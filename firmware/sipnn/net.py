@@ -2,7 +2,7 @@
 
 from array import array
 
-from .errors import DamagedModelError, ModelError, require
+from .errors import ModelError, require
 from .kernels import schedule
 from .kernels.schedule import advance, rewind
 from .model import import_part
@@ -142,9 +142,7 @@ class Net:
 
     def _read_failure(self, error: Exception) -> ModelError:
         op = self._op
-        return DamagedModelError(
-            "%s: line %d, reading from offset %d: %s" % (self._path, op[LINE], op[READ_AT], error)
-        )
+        return import_part("faults").read_failure(self._path, op[LINE], op[READ_AT], error)
 
     def _bind(self, names: list[str]) -> "list[Any]":
         """For each kernel, its function and the views of the arena and the weights that it takes."""
