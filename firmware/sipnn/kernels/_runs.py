@@ -1,4 +1,4 @@
-"""The inner loops of the kernels that only move bytes."""
+"""The inner loops of the kernels that only move bytes. The compiler unrolls nothing by itself."""
 
 from ..language import ptr8, ptr32
 
@@ -6,27 +6,46 @@ from ..language import ptr8, ptr32
 def copy_runs(
     a8: ptr8, a32: ptr32, out: int, out_step: int, source: int, step: int, count: int, size: int
 ) -> None:
-    """Copy `count` runs of `size` bytes. `out_step` is positive."""
-    end = out + count * out_step
+    """Copy `count` runs of `size` bytes."""
     if (out | out_step | source | step | size) & 3 == 0:
-        while out < end:
-            word = source >> 2
-            for target in range(out >> 2, (out + size) >> 2):
-                a32[target] = a32[word]
-                word += 1
-            out += out_step
-            source += step
-    elif size >= count:
-        while out < end:
-            for index in range(size):
-                a8[out + index] = a8[source + index]
-            out += out_step
-            source += step
-    else:  # the longer loop goes inside
-        for index in range(size):
-            target = out + index
-            at = source + index
-            for _ in range(count):
-                a8[target] = a8[at]
-                target += out_step
-                at += step
+        _copy_words(a32, out >> 2, out_step >> 2, source >> 2, step >> 2, count, size >> 2)
+        return
+    fours = size & -4
+    if fours > 0:
+        _copy_fours(a8, out, out_step, source, step, count, fours)
+    for index in range(max(fours, 0), size):
+        _copy_column(a8, out + index, out_step, source + index, step, count)
+
+
+def _copy_words(a32: ptr32, out: int, out_step: int, source: int, step: int, count: int, size: int) -> None:
+    for _ in range(count):
+        if size > 0 and size & 1:
+            a32[out] = a32[source]
+        for index in range(size & 1, size, 2):
+            a32[out + index] = a32[source + index]
+            a32[out + index + 1] = a32[source + index + 1]
+        out += out_step
+        source += step
+
+
+def _copy_fours(a8: ptr8, out: int, out_step: int, source: int, step: int, count: int, size: int) -> None:
+    for _ in range(count):
+        for index in range(0, size, 4):
+            a8[out + index] = a8[source + index]
+            a8[out + index + 1] = a8[source + index + 1]
+            a8[out + index + 2] = a8[source + index + 2]
+            a8[out + index + 3] = a8[source + index + 3]
+        out += out_step
+        source += step
+
+
+def _copy_column(a8: ptr8, out: int, out_step: int, source: int, step: int, count: int) -> None:
+    if count & 1:
+        a8[out] = a8[source]
+        out += out_step
+        source += step
+    for _ in range(count >> 1):
+        a8[out] = a8[source]
+        a8[out + out_step] = a8[source + step]
+        out += 2 * out_step
+        source += 2 * step

@@ -1,4 +1,4 @@
-"""int8 arithmetic with broadcasting. Sums and products whose first input fills the row have loops of their own."""
+"""int8 arithmetic with broadcasting. Sums, products and PRelu of a full first input have their own loops."""
 
 from ..language import ptr8, ptr32, ptrf
 from ..record import CHANNELS, ROW, ROW_END, WIDTH, X2, X, Y
@@ -28,7 +28,10 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
         first = row_at(op, X, y)
         second = row_at(op, X2, y)
         out = row_at(op, Y, y)
-        if op[_KIND] != BILINEAR or op[X + WIDTH] * op[X + CHANNELS] != size:
+        given = op[X + WIDTH] * op[X + CHANNELS]
+        if given == size and op[_KIND] == BELOW_PIVOT and op[X2 + WIDTH] == 1:
+            _leaky_row(op, a8, out, first, second, size)
+        elif given != size or op[_KIND] != BILINEAR:
             _any_row(op, a8, out, first, second)
         elif op[X2 + WIDTH] * op[X2 + CHANNELS] == size:
             _paired_row(op, a8, out, first, second, size)
@@ -64,6 +67,24 @@ def _scaled_row(op: ptr32, a8: ptr8, out: int, first: int, second: int, size: in
             index += step
         first += jump
         out += jump
+
+
+def _leaky_row(op: ptr32, a8: ptr8, out: int, first: int, second: int, size: int) -> None:
+    step = op[X2 + CHANNELS]
+    shift = op[_SHIFT]
+    pivot = op[_PIVOT]
+    for channel in range(step):
+        factor = a8[second + channel] * op[_PRODUCT] + op[_MULTIPLIER]
+        offset = a8[second + channel] * op[_MULTIPLIER2] + op[_OFFSET]
+        index = channel
+        while index < size:
+            value = a8[first + index]
+            if value < pivot:
+                value = (value * factor + offset) >> shift
+            else:
+                value = (value * op[_OTHER_MULTIPLIER] + op[_OTHER_OFFSET]) >> op[_OTHER_SHIFT]
+            a8[out + index] = max(0, min(value, 255))
+            index += step
 
 
 def _any_row(op: ptr32, a8: ptr8, out: int, first: int, second: int) -> None:

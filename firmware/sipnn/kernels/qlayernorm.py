@@ -9,6 +9,7 @@ _FINE_EPSILON = IDS + 1
 _DROP = IDS + 2
 _BOOST = IDS + 3
 _SHIFT = IDS + 4
+_PLACES = IDS + 5
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
@@ -56,11 +57,12 @@ def _root(value: int) -> int:
 def _scale(
     op: ptr32, a8: ptr8, w32: ptr32, out: int, source: int, mean: int, drop: int, inverse: int
 ) -> None:
-    each = op[UNIT_SIZE] >> 3
+    each = op[X + CHANNELS] if op[_PLACES] == 1 else op[UNIT_SIZE] >> 3
+    step = 0 if op[_PLACES] == 1 else 2
     entry = op[WEIGHTS] >> 2
     shift = op[_SHIFT]
     for channel in range(op[UNIT] * each, min(op[UNIT_END] * each, op[X + CHANNELS])):
         normal = ((((a8[source + channel] << 12) - mean) >> drop) * inverse + 8192) >> 14
         value = (normal * w32[entry] + w32[entry + 1]) >> shift
         a8[out + channel] = max(0, min(value, 255))
-        entry += 2
+        entry += step

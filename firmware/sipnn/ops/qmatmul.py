@@ -28,5 +28,5 @@ def needs(
     shift: int,
 ) -> tuple[int, int, int]:
     require(x[0] in (1, y[0]) and x2[0] in (1, y[0]) and y[1] == x[1] and x[2] == x2[1] and y[2] == x2[2])
-    require(0 <= drop < 30 and 0 <= shift < 30)
+    require(0 <= zero_point < 256 and 0 <= drop < 30 and 0 <= shift < 30)
     return 0, 0, 0

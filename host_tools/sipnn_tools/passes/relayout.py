@@ -125,6 +125,9 @@ class Relayout:
             own = ranking(view.stored_order(stored))
             if len(own) == len(stored) and whole.transposed(own) == view:
                 shape, order = stored, own
+            elif order == (0, 2, 1) and len(stored) == 4 and shape[0] == math.prod(stored[:3]):
+                # A channel shuffle that keeps the image's rows can run a band of them at a time.
+                shape, order = (*stored[:3], *shape[1:]), (0, 1, 2, 4, 3)
             source = self._reshape(view.tensor, shape)
             self._moved[key] = self._writer.emit(ops.Transpose(order), [source], permuted(shape, order))
         return self._moved[key]

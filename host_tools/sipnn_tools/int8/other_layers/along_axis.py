@@ -44,18 +44,22 @@ def layer_norm(chain: Chain, x: Tensor, op: ops.LayerNorm, out: Quantisation) ->
     gains = np.rint(gain * factor / 2**_NORMAL_BITS)
     biases = np.rint(bias * factor) + rounding_offset(out, shift)
     check_fits(int((np.abs(gains) * 1.1 * 2**_NORMAL_BITS + np.abs(biases)).max()))
+    entries = np.stack([gains, biases], axis=1).astype("<i4")
+    if (entries == entries[0]).all():  # as for an InstanceNormalization, whose rows are whole planes
+        entries = entries[:1]
     image = image_of(x.shape)
     return chain.add(
         "QLayerNorm",
         [x.viewed(image)],
         image,
         out,
-        as_units(np.stack([gains, biases], axis=1).astype("<i4")),
+        as_units(entries),
         epsilon=round(epsilon),
         fine_epsilon=min(round(epsilon * 4096), 2**29),
         drop=min(drop, 29),
         boost=boost,
         shift=shift,
+        places=len(entries),
     )
 
 

@@ -88,6 +88,9 @@ def _forms(
     """A QBinary's kind, its f and g, and its pivot."""
 
     def linear(ratio: float, ratio2: float) -> _Form:
+        # One step of an attention mask outweighs all of the other term, and need do no more than that.
+        most = SATURATING + 255 * min(abs(ratio), abs(ratio2))
+        ratio, ratio2 = (max(-most, min(each, most)) for each in (ratio, ratio2))
         reach = 255 * (abs(ratio) + abs(ratio2))
         shift = shift_for(reach)
         # Beyond this every sum saturates but those that cancel, and they still do.

@@ -55,7 +55,7 @@ def lower_other(
     chain = Chain(node.name, output)
     inputs = [Tensor(name, shapes[name] or (1,), quantisation[name]) for name in node.inputs]
     wanted = Tensor(output, shapes[output] or (1,), quantisation[output])
-    if shares_scale(node):
+    if isinstance(node.op, ops.Concat | ops.Pad):  # the others change scale afterwards
         inputs = [chain.requantise(each, wanted.quantisation) for each in inputs]
     result = _lower(chain, node.op, inputs, wanted)
     assert math.prod(result.shape) == math.prod(wanted.shape)
