@@ -19,4 +19,6 @@ _LAZY = {"Region": "block_source", "SPIFlash": "spi_flash", "save_snapshot": "sn
 def __getattr__(name: str) -> object:
     if name not in _LAZY:
         raise AttributeError(name)
-    return getattr(__import__(_LAZY[name], globals(), None, ("__name__",), 1), name)
+    from .model import import_part
+
+    return getattr(import_part(_LAZY[name]), name)

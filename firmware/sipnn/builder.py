@@ -7,7 +7,7 @@ from .kernels.schedule import pack
 from .language import const
 from .layers import find_layer
 from .model import Model, count_of
-from .params import shown
+from .params import PLAN, shown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -178,3 +178,12 @@ class Builder:
         if kernel not in kernels:
             kernels.append(kernel)
         return kernels.index(kernel)
+
+
+def parse_planned(params: "ParamDict", source: "Source", arena_size: int) -> Model:
+    builder = Builder(params, source, arena_size)
+    while builder.read():
+        builder.add(params.integer_view(PLAN))
+    if params.lines.read():
+        raise DamagedModelError("it has more lines than layers; convert the model again")
+    return builder.model

@@ -8,7 +8,6 @@ from .sources import open_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .params import ParamDict
     from .sources import Source
 
 FORMAT = const(1)
@@ -19,15 +18,14 @@ STAGED = ".new"  # an update writes both files under this suffix, then renames t
 
 
 class Header:
-    def __init__(self, params: "ParamDict") -> None:
-        params.start()
-        values = params.integers(HEADER) if params.read() else []
+    def __init__(self, values: list[int]) -> None:
         if values and values[0] > FORMAT:
             raise UnsupportedModelError(
                 "it has format %d, but this runtime reads up to %d; update sipnn on the board"
                 % (values[0], FORMAT)
             )
         require(len(values) == 9 and values[0] == FORMAT and min(values) >= 0)
+        self.values = values
         self.arena_size, self.contents_size, self.id_low, self.id_high = values[1:5]
         self.labels_at, self.label_count, self.metadata_at, self.metadata_size = values[5:]
         require(max(self.id_low, self.id_high) <= 0xFFFF and self.contents_size < 1 << 29)

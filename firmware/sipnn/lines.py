@@ -3,7 +3,7 @@
 from array import array
 
 from .errors import ModelTooBigError
-from .kernels.text import CHUNK_AT, CHUNK_END, LINE_NUMBER, LINE_SIZE, MAX_LINE, take_line
+from .kernels.text import CHUNK_AT, CHUNK_END, LINE_NUMBER, LINE_SIZE, MAX_LINE, QUOTED, take_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ class Lines:
     def __init__(self, file: "BufferedIOBase") -> None:
         self.file = file
         self.line = memoryview(bytearray(MAX_LINE))
-        self._chunk = memoryview(bytearray(256))
-        self._state = memoryview(array("i", (0, 0, 0, 0, 0)))
+        self._chunk = memoryview(bytearray(512))
+        self._state = memoryview(array("i", bytes(20)))
         self.rewind()
 
     def rewind(self) -> None:
@@ -25,8 +25,7 @@ class Lines:
         self.size = self.number = 0
         self._ended = False
         state = self._state
-        for index in range(len(state)):
-            state[index] = 0
+        state[LINE_NUMBER] = state[QUOTED] = 0
         self._refill()
         chunk = self._chunk
         if state[CHUNK_END] > 2 and chunk[0] == 0xEF and chunk[1] == 0xBB and chunk[2] == 0xBF:

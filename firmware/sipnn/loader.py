@@ -3,20 +3,19 @@
 import gc
 import os
 
-from .checksums import Crc, check_param
-from .errors import DamagedModelError, ModelError, ModelTooBigError, require
-from .header import Header
+from .checksums import Crc
+from .errors import ModelError, ModelTooBigError, require
+from .header import BLOCK
 from .language import const
-from .lines import Lines
 from .model import import_part
 from .net import Net
-from .params import PLAN, ParamDict
 from .sources import open_file, open_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .header import Header
     from .model import Model
     from .sources import Source
 
@@ -53,14 +52,18 @@ class Loading:
             path[: path.rfind(".param")] if path.endswith(".param") or path.endswith(".param.bin") else path
         )
         self._weights = self.stem + ".bin" if weights is None else weights
-        self._file = open_file(path)
+        self.crc = Crc()
+        self.block = memoryview(bytearray(BLOCK))
+        self.header: Header | None = None  # a stock ncnn file has none
+        self._arena: memoryview | None = None
         self._owned: Source | None = None
+        self.file = open_file(path)
 
     def __enter__(self) -> "Loading":
         return self
 
     def __exit__(self, kind: "Any", error: "Any", traceback: object) -> None:
-        self._file.close()
+        self.file.close()
         if self._owned:
             self._owned.close()
         if isinstance(error, ModelError):
@@ -73,68 +76,64 @@ class Loading:
             ) from None
 
     def check_param(self) -> None:
-        """Sets `params`, `checksum`, and `header`, which is None for a stock ncnn file."""
-        self.crc = Crc()
+        """Sets `params` and `header`."""
+        file = self.file
+        file.seek(0)
         self.header = None
-        if self._file.read(4) == _BINARY_MAGIC:
-            self.params = import_part("stock.binary").BinaryParamDict(self._file, self.crc)
+        if file.read(4) == _BINARY_MAGIC:
+            self.params = import_part("stock.binary").BinaryParamDict(file)
         else:
-            self.params = ParamDict(Lines(self._file))
-            self.params.start()
-            self.params.lines.rewind()
-            if check_param(self.params.lines, self.crc):
-                self.header = Header(self.params)
-        self.checksum = str(self.crc)
+            self.params = import_part("params").ParamDict(import_part("lines").Lines(file))
+            self.header = import_part("seal").read_header(self.params, self.crc)
 
     def open_weights(self, verify: str) -> None:
         header = self.header
+        if self._owned:
+            self._owned.close()
         self.source = self._owned = (
             header.open_weights(self._weights) if header else open_source(self._weights)
         )
         if header and verify != "never":
-            checked = import_part("checked_source").CheckedSource(
-                self.source, header, self.crc, self.params.lines.line
-            )
+            checked = import_part("checked_source").CheckedSource(self.source, header, self.crc, self.block)
             checked.check_all()
             if verify == "always":
                 self.source = checked.for_every_read()
 
     def parse(self, input_shape: "Any") -> "Model":
-        if not self.header:
-            return import_part("stock").parse(self.params, self.source, input_shape)
-        builder = import_part("builder").Builder(self.params, self.source, self.header.arena_size)
-        while builder.read():
-            builder.add(self.params.integers(PLAN))
-        if self.params.lines.read():
-            raise DamagedModelError("it has more lines than layers; convert the model again")
-        return builder.model
+        if self.header:
+            return import_part("builder").parse_planned(self.params, self.source, self.header.arena_size)
+        return import_part("stock").parse(self.params, self.source, input_shape)
 
     def net(self, arena: bytearray | None, verify: str, input_shape: "Any") -> Net:
-        self.check_param()
-        header = self.header
-        if header and input_shape is not None:
-            raise ValueError("input_shape is for stock ncnn files: a converted model has its own")
-        if not header and verify == "always":
-            raise ModelError("a stock ncnn pair has no checksums to verify; `sipnn convert` adds them")
-        # The arena comes before the imports that would fragment the heap.
-        memory = _arena(header.arena_size, arena) if header else None
-        self.open_weights(verify)
-        net = None
-        if _exists(self.stem + ".snap"):
-            net = import_part("snapshot").restore(
-                self, input_shape, lambda model: self._bind(model, memory, arena)
-            )
+        self._given = arena
+        self._verify = verify
+        net = import_part("snapshot").restore(self, input_shape) if _exists(self.stem + ".snap") else None
         if net is None:
-            net = self._bind(self.parse(input_shape), memory, arena)
-        net.verified = bool(header) and verify != "never"
+            self.check_param()
+            self.prepare(input_shape)
+            net = self.bind(self.parse(input_shape))
+        net.verified = bool(self.header) and verify != "never"
         self._owned = None
         return net
 
-    def _bind(self, model: "Model", memory: memoryview | None, arena: bytearray | None) -> Net:
-        if memory is None:
-            memory = _arena(model.arena_size, arena)
-        require(len(memory) == model.arena_size)
-        return Net(self.path, model, self.source, memory, self.header)
+    def prepare(self, input_shape: "Any") -> None:
+        """Once the header is known: the arena, before imports fragment the heap, and then the weights."""
+        if self.header:
+            if input_shape is not None:
+                raise ValueError("input_shape is for stock ncnn files: a converted model has its own")
+            self._reserve(self.header.arena_size)
+        elif self._verify == "always":
+            raise ModelError("a stock ncnn pair has no checksums to verify; `sipnn convert` adds them")
+        self.open_weights(self._verify)
+
+    def bind(self, model: "Model") -> Net:
+        return Net(self.path, model, self.source, self._reserve(model.arena_size), self.header)
+
+    def _reserve(self, size: int) -> memoryview:
+        if self._arena is None or len(self._arena) != size:
+            self._arena = None  # a bad snapshot's, which must not stand in the way
+            self._arena = _arena(size, self._given)
+        return self._arena
 
 
 def _exists(path: str) -> bool:

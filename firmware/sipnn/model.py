@@ -1,5 +1,8 @@
 """A parsed model: all that a run needs but the weights. A snapshot stores exactly this."""
 
+import gc
+import sys
+
 from .errors import UnsupportedModelError
 
 TYPE_CHECKING = False
@@ -9,6 +12,8 @@ if TYPE_CHECKING:
     # The name, the place in the arena, the rows held there (0 for all), the shape, the layout's number,
     # the planes, the number of scales (0 for float32) and their place in the .bin.
     Port = tuple[str, int, int, tuple[int, ...], int, int, int, int]
+
+_PACKAGE = __name__[: __name__.rfind(".") + 1]
 
 
 class Model:
@@ -22,8 +27,17 @@ class Model:
         self.outputs: list[Port] = []
 
 
-def import_part(name: str) -> "Any":
-    """Import a module of this package when a model first needs it, as code takes heap too."""
+def import_part(name: str, tidy: bool = True) -> "Any":
+    """Import a module of this package when a model first needs it, as code takes heap too.
+
+    Code stays for good, so amid garbage it would split the free heap: `tidy` collects first.
+    """
+    if sys.implementation.name != "cpython":
+        module = sys.modules.get(_PACKAGE + name)
+        if module:
+            return module
+        if tidy:
+            gc.collect()
     try:
         return __import__(name, globals(), None, ("__name__",), 1)
     except ImportError:

@@ -53,10 +53,11 @@ class Net:
         self._source = source
         self._arena = arena
         self._table = memoryview(model.table)
-        self._op = op = memoryview(array("i", range(RECORD_SIZE)))
+        self._op = op = memoryview(array("i", bytes(4 * RECORD_SIZE)))
         op[TABLE_SIZE] = model.table_size
         op[IN_PLACE] = source.buffer is not None
-        self._windows = {at: arena[at:] for at in prove(model, op, source.size)}
+        operations = [import_part("ops." + name, False) for name in model.kernels]
+        self._windows = {at: arena[at:] for at in prove(model, operations, op, source.size)}
         room = Room(model)
         self.inputs = [Tensor(port, room, arena, source) for port in model.inputs]
         self.outputs = [Tensor(port, room, arena, source) for port in model.outputs]
@@ -64,7 +65,7 @@ class Net:
         self._state = memoryview(bytearray(model.state_size))
         self._read_rows: ReadRows | None = None
         self._stepping = self._closed = False
-        self._calls = self._bind(model.kernels)
+        self._calls = self._bind(model.kernels, operations)
 
     def run(self, read_rows: "ReadRows | None" = None) -> None:
         """Compute the outputs without allocating. It may overwrite the inputs: fill them before each run.
@@ -144,19 +145,18 @@ class Net:
         op = self._op
         return import_part("faults").read_failure(self._path, op[LINE], op[READ_AT], error)
 
-    def _bind(self, names: list[str]) -> "list[Any]":
+    def _bind(self, names: list[str], operations: "list[Any]") -> "list[Any]":
         """For each kernel, its function and the views of the arena and the weights that it takes."""
         arena = self._arena
         weights = arena if self._source.buffer is None else self._source.buffer
         kinds = [getattr(schedule, "KIND", "bytecode")]
         calls = []
-        for name in names:
-            operation = import_part("ops." + name)
+        for name, operation in zip(names, operations):
             views = (arena, arena, weights, weights, weights)
             if hasattr(operation, "bind"):
                 calls.append((operation.bind(self),) + views)
                 continue
-            module = import_part("kernels." + name)
+            module = import_part("kernels." + name, len(kinds) == 1)
             kinds.append(getattr(module, "KIND", "bytecode"))
             if kinds[-1] == "bytecode":
                 typed_views = import_part("views").typed_views

@@ -8,26 +8,30 @@ from .kernels.text import (
     BAD_HEAD,
     BAD_ID,
     FAULT_AT,
+    INPUTS,
+    LEADING,
     MAX_VALUES,
+    REALS,
     SCALAR,
     SLOTS_USED,
     TEXT,
     TOO_LONG,
     parse_line,
 )
+from .language import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .lines import Lines
 
-PLAN = 29  # the one id that no ncnn layer reads
+PLAN = const(29)  # the one id that no ncnn layer reads
 
 
 class ParamDict:
     def __init__(self, lines: "Lines") -> None:
         self.lines = lines
-        self._slots = memoryview(array("i", range(FAULT_AT + 1)))
-        self._values = memoryview(array("i", range(MAX_VALUES)))
+        self._slots = memoryview(array("i", bytes(4 * REALS + 4)))
+        self._values = memoryview(array("i", bytes(4 * MAX_VALUES)))
         self._exponents = memoryview(bytearray(MAX_VALUES))
         self._names_end = 0
 
@@ -38,7 +42,7 @@ class ParamDict:
         if not lines.read() or bytes(lines.line[: lines.size]) != b"7767517\n":
             raise DamagedModelError("this is no .param: it must be ASCII or UTF-8 and start with 7767517")
         counts = bytes(lines.line[: lines.size]).split() if lines.read() else []
-        if len(counts) != 2 or not all(count.isdigit() and int(count.decode()) > 0 for count in counts):
+        if len(counts) != 2 or not (counts[0] + counts[1]).isdigit() or not int(counts[0].decode()):
             raise DamagedModelError("the second line must hold the numbers of layers and blobs")
         return int(counts[0].decode())
 
@@ -63,7 +67,7 @@ class ParamDict:
     def names(self) -> tuple[bytes, bytes, list[bytes], list[bytes]]:
         """The layer's type, its name, its inputs and its outputs."""
         words = bytes(self.lines.line[: self._names_end]).split(b" ")
-        outputs = 4 + int(words[2].decode())
+        outputs = 4 + self._slots[INPUTS]
         return words[0], words[1], words[4:outputs], words[outputs:]
 
     def __len__(self) -> int:
@@ -85,10 +89,18 @@ class ParamDict:
         return self._real(self._range(key, SCALAR, "a number")[0]) if self.has(key) else default
 
     def integers(self, key: int) -> list[int]:
+        return list(self.integer_view(key))
+
+    def integer_view(self, key: int) -> memoryview:
+        """It lasts until the next line is read."""
         start, end = self._range(key, ARRAY, "an array")
-        if any(self._exponents[start:end]):
+        if self._slots[REALS] and any(self._exponents[start:end]):
             raise DamagedModelError("id %d must hold integers" % key)
-        return list(self._values[start:end])
+        return self._values[start:end]
+
+    def leading(self) -> memoryview:
+        """The integers of ids 0, 1, 2 and so on, as far as the line starts with those."""
+        return self._values[: self._slots[LEADING]]
 
     def reals(self, key: int) -> list[float]:
         return [self._real(index) for index in range(*self._range(key, ARRAY, "an array"))]
@@ -98,12 +110,13 @@ class ParamDict:
         return bytes(self.lines.line[start:end])
 
     def _range(self, key: int, kind: int, wanted: str) -> tuple[int, int]:
-        found, start, count = self._slots[3 * key : 3 * key + 3]
-        if not found:
-            return 0, 0
-        if found != kind:
-            raise DamagedModelError("id %d must be %s" % (key, wanted))
-        return start, start + count
+        slots = self._slots
+        key *= 3
+        if slots[key] == kind:
+            return slots[key + 1], slots[key + 1] + slots[key + 2]
+        if slots[key]:
+            raise DamagedModelError("id %d must be %s" % (key // 3, wanted))
+        return 0, 0
 
     def _real(self, index: int) -> float:
         return float("%de%d" % (self._values[index], (self._exponents[index] or 128) - 128))

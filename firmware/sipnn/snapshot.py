@@ -8,12 +8,12 @@ import json
 
 from . import __version__
 from .errors import ModelError
+from .header import Header
 from .loader import Loading
 from .model import Model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from .net import Net
@@ -36,33 +36,39 @@ def make(loading: Loading, input_shape: "Any") -> bytes:
     loading.open_weights("load")
     model = loading.parse(input_shape)
     facts = [
-        _key(loading, input_shape),
+        _param_key(loading),
         model.arena_size,
         model.state_size,
         model.kernels,
         model.inputs,
         model.outputs,
+        loading.header.values if loading.header else _stock_key(loading, input_shape),
     ]
     data = json.dumps(facts).encode() + b"\n" + bytes(memoryview(model.table)[: model.table_size])
-    return data + _checksum(loading, data, len(data))
+    loading.crc.add(memoryview(data), len(data))
+    return data + loading.crc.take()
 
 
-def restore(loading: Loading, input_shape: "Any", bind: "Callable[[Model], Net]") -> "Net | None":
+def restore(loading: Loading, input_shape: "Any") -> "Net | None":
     """None if the snapshot is stale, torn or damaged."""
     try:
         with open(loading.stem + ".snap", "rb") as file:
             data = file.read()
-        if len(data) < 8 or data[-8:] != _checksum(loading, data, len(data) - 8):
+        loading.crc.add(memoryview(data), max(len(data) - 8, 0))
+        if loading.crc.take() != data[-8:]:
             return None
         split = data.index(b"\n")
-        key, arena_size, state_size, kernels, inputs, outputs = json.loads(data[:split])
-        if key != _key(loading, input_shape):
+        key, arena_size, state_size, kernels, inputs, outputs, weights_key = json.loads(data[:split])
+        if key != _param_key(loading):
             return None
         model = Model(arena_size, bytearray(memoryview(data)[split + 1 : -8]))
         del data
         model.table_size, model.state_size = len(model.table), state_size
         model.kernels, model.inputs, model.outputs = kernels, inputs, outputs
-        return bind(model)
+        loading.header = Header(weights_key) if isinstance(weights_key, list) else None
+        loading.prepare(input_shape)
+        if loading.header or weights_key == _stock_key(loading, input_shape):
+            return loading.bind(model)
     except (
         ModelError,
         OSError,
@@ -73,20 +79,27 @@ def restore(loading: Loading, input_shape: "Any", bind: "Callable[[Model], Net]"
         TypeError,
         ValueError,
     ):
-        # Right checksum or not, the contents may be anything. Parsing the .param finds any real fault.
-        return None
+        pass  # Right checksum or not, the contents may be anything. Parsing the .param finds any real fault.
+    return None
 
 
-def _key(loading: Loading, input_shape: "Any") -> str:
-    # A stock .param does not say how its weights are stored, but their length does.
-    stock = (
-        "" if loading.header else " %d %s" % (loading.source.size, json.dumps(input_shape).replace(" ", ""))
-    )
-    return "%s %s%s" % (__version__, loading.checksum, stock)
+def _param_key(loading: Loading) -> str:
+    """Of the very bytes that were checked and parsed when the snapshot was made."""
+    file, block, crc = loading.file, loading.block, loading.crc
+    file.seek(0)
+    crc.take()
+    while True:
+        size = file.readinto(block)
+        if not size:
+            return "%s %s" % (__version__, crc.take().decode())
+        crc.add(block, size)
 
 
-def _checksum(loading: Loading, data: bytes, size: int) -> bytes:
-    crc = loading.crc
-    crc.halves[0] = crc.halves[1] = 0
-    crc.add(memoryview(data), size)
-    return str(crc).encode()
+def _stock_key(loading: Loading, input_shape: "Any") -> str:
+    """A stock .param does not say how its weights are stored, so they are part of what was parsed."""
+    source, block, crc = loading.source, loading.block, loading.crc
+    for at in range(0, source.size, len(block)):
+        size = min(len(block), source.size - at)
+        source.read(at, block, size)
+        crc.add(block, size)
+    return "%s %s" % (crc.take().decode(), input_shape and list(input_shape))

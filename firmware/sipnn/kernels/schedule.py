@@ -1,6 +1,6 @@
 """The table of packed records, and the walk through it that makes a run."""
 
-from ..language import ptr8, ptr32
+from ..language import const, ptr8, ptr32
 from ..record import (
     BAND,
     BAND_END,
@@ -36,6 +36,10 @@ from ..record import (
     WEIGHTS,
     WINDOW,
 )
+from ._bounds import head_is_sound, room_for_scratch
+
+NO_MORE = const(-1)
+UNSOUND = const(-2)
 
 
 def pack(fields: ptr32, count: int, table: ptr8, at: int) -> int:
@@ -56,7 +60,18 @@ def pack(fields: ptr32, count: int, table: ptr8, at: int) -> int:
     return at
 
 
-def unpack(op: ptr32, table: ptr8) -> int:
+def next_sound(op: ptr32, table: ptr8, end: int, weights_size: int) -> int:
+    """For the proof: make the next record the current one, and return its kernel, NO_MORE or UNSOUND."""
+    if _unpack(op, table) == 0:
+        return NO_MORE
+    return op[KERNEL] if head_is_sound(op, end, weights_size) else UNSOUND
+
+
+def scratch_room(op: ptr32, items: int, bands: int, end: int) -> int:
+    return room_for_scratch(op, items, bands, end)
+
+
+def _unpack(op: ptr32, table: ptr8) -> int:
     """Make the next record the current one. Return 0 if the table holds no whole one."""
     at = op[NEXT]
     end = op[TABLE_SIZE]
@@ -126,7 +141,7 @@ def _next_band(op: ptr32, table: ptr8) -> int:
                 op[TICK] = 0
                 op[GROUP] = op[NEXT]
             op[PENDING] = 0
-        if unpack(op, table) == 0:
+        if _unpack(op, table) == 0:
             return 0
         progress = op[TICK] * op[BAND] - op[LAG]
         op[BAND_START] = max(progress, 0) // op[PERIOD]

@@ -18,6 +18,9 @@ ARRAY = const(2)
 TEXT = const(3)
 SLOTS_USED = const(96)
 FAULT_AT = const(97)
+INPUTS = const(98)
+LEADING = const(99)  # how many pairs at the start are 0=, 1=, 2= and so on, with integers
+REALS = const(100)  # not 0 if any value is no integer
 
 BAD_HEAD = const(-1)
 BAD_ID = const(-2)
@@ -83,6 +86,8 @@ def parse_line(line: ptr8, slots: ptr32, values: ptr32, exponents: ptr8) -> int:
     """
     for slot in range(0, SLOTS_USED + 1, 3):
         slots[slot] = 0
+    slots[LEADING] = 0
+    slots[REALS] = 0
     at = 0
     words = 4
     word = 0
@@ -96,6 +101,8 @@ def parse_line(line: ptr8, slots: ptr32, values: ptr32, exponents: ptr8) -> int:
                 return BAD_HEAD
             if exponents[0] or values[0] < 0 or values[0] > MAX_LINE:
                 return BAD_HEAD
+            if word == 2:
+                slots[INPUTS] = values[0]
             words += values[0]
         at = _word_end(line, at)
         word += 1
@@ -137,6 +144,7 @@ def parse_line(line: ptr8, slots: ptr32, values: ptr32, exponents: ptr8) -> int:
                 at = _number(line, at, values, exponents, used)
                 if at < 0:
                     return BAD_VALUE
+                slots[REALS] = slots[REALS] | exponents[used]
                 used += 1
                 if line[at] != _COMMA:
                     break
@@ -151,6 +159,10 @@ def parse_line(line: ptr8, slots: ptr32, values: ptr32, exponents: ptr8) -> int:
                 key = _OLD_ARRAY - key
                 start += 1
             count = used - start
+        if kind == SCALAR and key == start and key == slots[LEADING] and slots[REALS] == 0:
+            slots[LEADING] = key + 1
+        elif key < slots[LEADING]:
+            slots[LEADING] = key
         if slots[3 * key] == 0:
             slots[SLOTS_USED] = slots[SLOTS_USED] + 1
         slots[3 * key] = kind

@@ -30,9 +30,7 @@ def build_image_layer(builder: "Builder") -> None:
         image = (count_of(axes[:-2]), axes[-2], axes[-1])
         images.append(image)
         fields += (blob.at, blob.ring or image[0]) + image
-    ids: list[int] = []
-    while len(ids) < FOUR_BITS and params.has(len(ids)):
-        ids.append(params.integer(len(ids)))
+    ids = list(params.leading())
     try:
         scratch, unit, units = operation.needs(*(images + ids))
     except TypeError:

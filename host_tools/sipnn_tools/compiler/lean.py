@@ -1,16 +1,21 @@
 """A firmware module without what only CPython and the type checker need, as every name takes heap."""
 
 import ast
+from functools import cache
 from pathlib import Path
 
 from sipnn_tools.compiler.source import KERNELS, read_module
 
 
 def lean_source(path: Path) -> str:
-    """Constants imported from `record` or a kernel are written out: a native module has none to import."""
+    return ast.unparse(lean_tree(path))
+
+
+def lean_tree(path: Path) -> ast.Module:
+    """Imported constants are written out: a native or joined module has none to import."""
     constants: dict[str, int] = {}
     kept: list[ast.stmt] = []
-    for statement in ast.parse(path.read_text(encoding="utf-8")).body:
+    for statement in _statements(path):
         match statement:
             case ast.If(test=ast.Name(id="TYPE_CHECKING")):
                 kept += statement.orelse
@@ -20,25 +25,41 @@ def lean_source(path: Path) -> str:
             ):
                 pass
             case ast.ImportFrom(module=str(dotted)) if statement.level:
-                origin = path.parents[statement.level - 1].joinpath(*dotted.split(".")).with_suffix(".py")
-                if origin.stem == "record" or (origin.parent == KERNELS and origin.stem != "_subset"):
-                    known = read_module(origin).names
-                    for alias in statement.names:
-                        if isinstance(value := known[alias.name], int):
-                            constants[alias.asname or alias.name] = value
-                    statement.names = [
-                        alias for alias in statement.names if not isinstance(known[alias.name], int)
-                    ]
+                known = constants_of(path.parents[statement.level - 1].joinpath(*dotted.split(".")))
+                inlined = [alias for alias in statement.names if alias.name in known]
+                constants |= {alias.asname or alias.name: known[alias.name] for alias in inlined}
+                statement.names = [alias for alias in statement.names if alias not in inlined]
                 if statement.names:
                     kept.append(statement)
             case _:
                 kept.append(statement)
-    return ast.unparse(_Inliner(constants).visit(ast.Module(kept, [])))
+    return write_out(constants, ast.Module(kept, []))
 
 
-class _Inliner(ast.NodeTransformer):
-    def __init__(self, constants: dict[str, int]) -> None:
-        self.constants = constants
+@cache
+def constants_of(stem: Path) -> dict[str, int]:
+    """All integers of `record` and the kernels, and what other modules mark with const()."""
+    path = stem.with_suffix(".py")
+    if not path.exists() or path.stem == "_subset":
+        return {}
+    if path.stem == "record" or path.parent == KERNELS:
+        return {name: value for name, value in read_module(path).names.items() if isinstance(value, int)}
+    found: dict[str, int] = {}
+    for statement in _statements(path):
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(func=ast.Name(id="const"))):
+                found[name] = eval(ast.unparse(statement.value), {"const": int, **found})
+    return found
 
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        return ast.Constant(self.constants[node.id]) if node.id in self.constants else node
+
+def write_out(constants: dict[str, int], tree: ast.Module) -> ast.Module:
+    class Inliner(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.AST:
+            return ast.Constant(constants[node.id]) if node.id in constants else node
+
+    result: ast.Module = Inliner().visit(tree)
+    return result
+
+
+def _statements(path: Path) -> list[ast.stmt]:
+    return ast.parse(path.read_text(encoding="utf-8")).body

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from sipnn_tools.board.interpreters import cache_folder
-from sipnn_tools.compiler.lean import lean_source
+from sipnn_tools.compiler.bundle import MESSAGES, board_source, host_of
 from sipnn_tools.compiler.machine_code import compile_function
 from sipnn_tools.compiler.mpy import cross_compile, native_module
 from sipnn_tools.compiler.source import FIRMWARE, KERNELS, fastest, kernel_names, portable
@@ -41,8 +41,11 @@ def build_package(
     if chosen not in kinds_for(cpu):
         raise SipnnError(f"there are no {chosen} kernels for {cpu}; choose {' or '.join(kinds_for(cpu))}")
     magic = b"C" if circuitpython else b"M"
-    names = module_names() if modules is None else modules
-    return {f"sipnn/{name}.mpy": magic + _build_module(name, cpu, chosen)[1:] for name in names}
+    hosts = dict.fromkeys(map(host_of, module_names() if modules is None else modules))
+    if host_of("errors") in hosts:
+        hosts[MESSAGES] = None
+    built = {name: _build_module(name, cpu, chosen) for name in hosts}
+    return {f"sipnn/{name}.mpy": magic + data[1:] for name, data in built.items() if data}
 
 
 @cache
@@ -54,7 +57,13 @@ def _build_module(name: str, cpu: str, kind: Kind) -> bytes:
             return _cached(_compiled_key(stem, cpu), lambda: _compiled(stem, cpu))
         if kind == "viper" and not floats:
             return cross_compile(stem, viper_source(portable(stem)), VIPER_ARCHES[cpu])
-    return cross_compile(stem, lean_source(FIRMWARE / f"{name}.py"))
+    return _bytecode(name)
+
+
+@cache
+def _bytecode(name: str) -> bytes:
+    source = board_source(name)
+    return cross_compile(name.rpartition("/")[2], source) if source else b""
 
 
 def _compiled(name: str, cpu: str) -> bytes:

@@ -1,0 +1,78 @@
+"""The part of the proof that every record shares. Its fields may be any int32, so nothing here multiplies first."""
+
+from ..language import ptr32
+from ..record import (
+    AT,
+    BAND,
+    CHANNELS,
+    DECODER,
+    DECODER_ARGUMENT,
+    HEIGHT,
+    KERNEL,
+    LAG,
+    LENGTH,
+    MAX_TICKS,
+    PERIOD,
+    RING,
+    ROWS,
+    SCRATCH,
+    SLICE,
+    STORED_AT,
+    STORED_UNIT,
+    UNIT_SIZE,
+    UNITS,
+    WIDTH,
+    WINDOW,
+    Y,
+)
+
+
+def head_is_sound(op: ptr32, end: int, weights_size: int) -> int:
+    if op[LENGTH] <= DECODER_ARGUMENT:
+        return 0
+    for index in range(KERNEL, DECODER_ARGUMENT):
+        if op[index] < 0:
+            return 0
+    if not (0 < op[BAND] <= MAX_TICKS and _fits(op[LAG], op[ROWS], op[PERIOD], MAX_TICKS)):
+        return 0
+    if op[UNITS] == 0:
+        return 1
+    if op[DECODER] == 0 and (op[STORED_UNIT] != op[UNIT_SIZE] or (op[STORED_AT] | op[UNIT_SIZE]) & 3):
+        return 0
+    if op[SLICE] > op[UNITS] or op[STORED_UNIT] > op[UNIT_SIZE] or op[WINDOW] & 3:
+        return 0
+    if _fits(op[STORED_AT], op[UNITS], op[STORED_UNIT], weights_size) == 0:
+        return 0
+    return _fits(op[WINDOW], op[SLICE], op[UNIT_SIZE], end)
+
+
+def room_for_scratch(op: ptr32, items: int, bands: int, end: int) -> int:
+    """Negative unless the images lie before `end`. `items` has a hexadecimal digit for each, the output's lowest."""
+    scratch = op[SCRATCH]
+    if scratch < 0 or scratch & 3 or op[ROWS] != (op[Y + HEIGHT] if bands else 1):
+        return -1
+    room = end - scratch
+    image = Y
+    while items:
+        at = op[image + AT]
+        ring = op[image + RING]
+        if image + 5 > op[LENGTH] or at < 0 or at & 3 or ring > op[image + HEIGHT]:
+            return -1
+        if bands == 0 and ring != op[image + HEIGHT]:
+            return -1
+        size = items & 15
+        for axis in range(3):
+            count = op[image + (RING if axis == 0 else WIDTH if axis == 1 else CHANNELS)]
+            if _fits(at, count, size, end) == 0:
+                return -1
+            size *= count
+        # Kernels keep addresses in their scratch, so their output must not be able to change it.
+        if image == Y and scratch < at + size:
+            room = min(room, max(at - scratch, 0))
+        image += 5
+        items >>= 4
+    return room
+
+
+def _fits(at: int, count: int, size: int, end: int) -> int:
+    return 1 if count > 0 and size > 0 and at <= end and count <= (end - at) // size else 0
