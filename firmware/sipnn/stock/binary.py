@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from io import BufferedIOBase
     from typing import Any
 
-    from ..checksums import Crc
-
 _END = const(-233)
 _ARRAY_KEY = const(-23300)
 _TEXT_KEY = const(-23400)
@@ -35,16 +33,12 @@ Flip SDPA RotaryEmbed"""
 class BinaryParamDict:
     """`lines.number` is the line that the layer would have in a text `.param`."""
 
-    def __init__(self, file: "BufferedIOBase", crc: "Crc") -> None:
+    def __init__(self, file: "BufferedIOBase") -> None:
         self.lines = self
         self.number = 0
         self._file = file
         self._values: dict[int, tuple[int, bytes]] = {}  # nothing says whether a word is an int or a float
-        file.seek(0)
-        chunk = memoryview(bytearray(256))
-        while size := file.readinto(chunk):
-            crc.add(chunk, size)
-        self._size = file.tell()
+        self._size = file.seek(0, 2)
 
     def start(self) -> int:
         self._file.seek(4)
