@@ -14,7 +14,18 @@ from sipnn_tools.compiler.source import FIRMWARE
 
 # Each module comes after those that it imports. A model with a snapshot does not need the second bundle.
 _BUNDLES = {
-    "loader": ("errors", "model", "sources", "checksums", "header", "checked_source", "proof", "tensor", "net", "ops/_window"),
+    "loader": (
+        "errors",
+        "model",
+        "sources",
+        "checksums",
+        "header",
+        "checked_source",
+        "proof",
+        "tensor",
+        "net",
+        "ops/_window",
+    ),
     "builder": ("lines", "params", "seal", "layers/image", "layers/ports", "layers/__init__"),
 }
 _HOSTS = {member: host for host, members in _BUNDLES.items() for member in members}
