@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from sipnn_tools.graph import ops
-from sipnn_tools.graph.evaluate import run_node
+from sipnn_tools.graph.evaluate import macs, run_node
 from sipnn_tools.graph.model import Graph, Node, Shape
 from sipnn_tools.graph.ops import Floats
 
 Tensors = dict[str, Floats]
 
 _AT_ONCE = (ops.Unary, ops.Binary, ops.LayerNorm, ops.MatMul)
+_CALL = 200_000  # what NumPy takes to start on a node, in multiply-accumulates
 
 
 def run_batch(node: Node, inputs: Sequence[Floats], shapes: Mapping[str, Shape], count: int) -> list[Floats]:
@@ -51,6 +52,16 @@ def walk(graph: Graph, feeds: Tensors) -> Iterator[tuple[Node, Tensors]]:
         yield node, values
         for tensor in finished:
             del values[tensor]
+
+
+def affordable(graph: Graph, work: float) -> int:
+    """How many samples can be run for about `work` multiply-accumulates."""
+    singly = [node for node in graph.nodes if not isinstance(node.op, (*_AT_ONCE, ops.Dense, ops.Reshape))]
+    return int(work / (sum(macs(node, graph) for node in graph.nodes) + _CALL * len(singly) + 1))
+
+
+def part(feeds: Tensors, samples: slice) -> Tensors:
+    return {tensor: values[samples] for tensor, values in feeds.items()}
 
 
 def sample_count(feeds: Tensors) -> int:

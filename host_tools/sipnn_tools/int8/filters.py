@@ -25,10 +25,10 @@ class Rounded:
         return self.weight * (self.multiplier / ONE)[:, None]
 
 
-def excess(weight: Reals, four_bits: bool) -> Reals:
+def excess(weight: Reals) -> Reals:
     """For each row, by what factor the output's step must grow for the arithmetic to hold it."""
     size = np.abs(weight)
-    steepest = (112 if four_bits else 127) * (MAX_MULTIPLIER - 1) / ONE
+    steepest = 112 * (MAX_MULTIPLIER - 1) / ONE  # 112 is the largest 4-bit weight
     return np.maximum(1, np.maximum(size.max(1) / steepest, 255 * size.sum(1) / _MAX_SWING))
 
 

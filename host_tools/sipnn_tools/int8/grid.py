@@ -11,7 +11,7 @@ from sipnn_tools.graph.ops import Bounds, Floats
 
 Reals = NDArray[np.float64]
 
-_FINEST_SHARE = 2.0**-22  # of a value's size: float32 tells no finer steps apart
+_FINEST_SHARE = 2.0**-20  # of a value's size: float32 hardly tells finer steps apart
 _FINEST = 1e-30
 
 
@@ -47,14 +47,33 @@ class Grid:
         return Quantisation(self.scale.item(), int(self.zero.item()))
 
     @property
-    def span(self) -> Bounds:
-        return float((-self.zero * self.scale).min()), float(((255 - self.zero) * self.scale).max())
+    def ends(self) -> Reals:
+        """What the bytes 0 and 255 stand for, on each scale."""
+        return (np.array([[0], [255]]) - self.zero) * self.scale
+
+    def listed(self, channels: int) -> tuple[tuple[float, ...], tuple[int, ...]]:
+        """Scales and zero points as the device takes them: one, or one for each of `channels`."""
+        grid = self if self.uniform else self.over(channels)
+        return tuple(grid.scale.tolist()), tuple(round(zero) for zero in grid.zero)
 
     def same(self, other: "Grid") -> bool:
         return np.array_equal(self.scale, other.scale) and np.array_equal(self.zero, other.zero)
 
     def over(self, channels: int) -> "Grid":
         return Grid(np.resize(self.scale, channels), np.resize(self.zero, channels))
+
+    def part(self, kept: NDArray[np.bool_]) -> "Grid":
+        return Grid(self.scale[kept], self.zero[kept])
+
+    def coarser(self, factor: ArrayLike) -> "Grid":
+        """Stretched about zero, or the end nearest to it. A factor below 1 changes nothing."""
+        factor = np.maximum(factor, 1)
+        if (factor == 1).all():
+            return self
+        pivot = self.zero.clip(0, 255)
+        return Grid.of(
+            (self.scale * factor).astype(np.float32), np.rint(pivot + (self.zero - pivot) / factor)
+        )
 
     def absorbs(self, clip: Bounds) -> bool:
         """Whether saturating to a byte does all that the clip would."""

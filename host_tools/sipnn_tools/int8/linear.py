@@ -49,11 +49,16 @@ class Linear:
         """The sum for each input channel."""
         return per_weight.reshape(self.groups, -1, self.depth).sum(1).ravel()
 
-    def with_weights(self, weight: Reals, bias: Reals, clip: ops.Bounds) -> ops.Conv | ops.Dense:
+    def times(self, weight: Reals, per_channel: Reals) -> Reals:
+        """Each output's sum for an input that is the same at every pixel."""
+        over_taps = weight.reshape(self.groups, self.outputs // self.groups, -1, self.depth).sum(2)
+        return (over_taps @ per_channel.reshape(self.groups, self.depth, 1)).ravel()
+
+    def with_weights(self, weight: Reals, bias: Reals) -> ops.Conv | ops.Dense:
         shaped = weight.astype(np.float32)
         if isinstance(self.op, ops.Conv):
             shaped = shaped.reshape(self.outputs, *self.kernel, self.depth).transpose(0, 3, 1, 2)
-        return replace(self.op, weight=shaped, bias=bias.astype(np.float32), clip=clip, weight_scale=None)
+        return replace(self.op, weight=shaped, bias=bias.astype(np.float32), weight_scale=None)
 
     def patches(self, values: Floats, picks: NDArray[np.intp]) -> tuple[Floats, NDArray[np.bool_]]:
         """What some output pixels of a batch read, [pick, tap, channel], and which taps are padding."""

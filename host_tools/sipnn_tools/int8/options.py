@@ -1,12 +1,10 @@
 """What goes into the quantiser, and what comes out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.program import Program
-
-Progress = Callable[[str, int, int], object]  # description, done, total
 
 
 @dataclass(frozen=True)

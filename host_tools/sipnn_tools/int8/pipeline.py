@@ -1,106 +1,152 @@
 """From a float graph and samples to an int8 program."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from sipnn_tools import passes
 from sipnn_tools.errors import SipnnError
-from sipnn_tools.graph import ops
-from sipnn_tools.graph.evaluate import to_tensor
+from sipnn_tools.graph.evaluate import macs
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.graph.ops import Floats
-from sipnn_tools.int8 import filters, packing, unweighted
-from sipnn_tools.int8.batch import walk
+from sipnn_tools.int8.batch import Tensors, affordable, part, sample_count
+from sipnn_tools.int8.budget import within_budget
+from sipnn_tools.int8.calibration import Calibration, calibrate
 from sipnn_tools.int8.grid import Grid
-from sipnn_tools.int8.linear import Linear
-from sipnn_tools.int8.options import Options, Progress, Quantised
-from sipnn_tools.program import Layer, Port, Program
+from sipnn_tools.int8.inputs import pixel_grid, protect_features
+from sipnn_tools.int8.islands import float_tensors
+from sipnn_tools.int8.kinds import MOVING, WEIGHTED
+from sipnn_tools.int8.lowering import Recipe, lower
+from sipnn_tools.int8.options import Options, Quantised
+from sipnn_tools.int8.pruning import ALLOWANCE, prune
+from sipnn_tools.int8.scalers import with_scalers
+from sipnn_tools.int8.scales import Scales
+from sipnn_tools.int8.trace import Trace
+from sipnn_tools.progress import Progress, quiet
+
+# Limits on the samples that weights are fitted to: how many, their multiply-accumulates, a tensor's values.
+_TRACED, _TRACED_WORK, _TRACED_VALUES = 1024, 1e10, 1 << 25
+_NAMES_SHOWN = 4
 
 
 def quantise(
     graph: Graph,
     samples: Sequence[Floats] | None,
     options: Options = Options(),  # noqa: B008
-    progress: Progress | None = None,
+    progress: Progress = quiet,
 ) -> Quantised:
+    """`graph` is optimised. `samples` holds an array for each input, and a quantised model needs none."""
     graph = passes.channels_last(graph)
-    shapes = graph.shapes
-    low: dict[str, float] = {}
-    high: dict[str, float] = {}
-    for sample in zip(*samples or (), strict=True):
-        feeds = {p.tensor: to_tensor(graph, p, x)[None] for p, x in zip(graph.inputs, sample, strict=True)}
-        for node, values in walk(graph, feeds):
-            for t in node.inputs + node.outputs:
-                low[t] = min(low.get(t, 0), values[t].min())
-                high[t] = max(high.get(t, 0), values[t].max())
-    grids = {t: Grid.spanning(low[t], high[t]) for t in low}
-    grids |= {t: Grid.known(known) for t, known in graph.quantisation.items()}
-    if options.pixel_input:
-        grids[graph.inputs[0].tensor] = Grid.of(1, 0)
-    layers: list[Layer] = []
-    held = {p.tensor: (p.tensor, shapes[p.tensor][1:] or shapes[p.tensor]) for p in graph.inputs}
+    if samples is None and not graph.quantisation:
+        raise SipnnError("int8 needs samples to find each layer's range. Give about 100 with --calibration.")
+    _check_weights(graph)
+    floats, unasked = float_tensors(graph, options, samples is not None)
+    graph = with_scalers(graph, floats)
+    calibration = None if samples is None else calibrate(graph, samples, progress)
+    grids, protected = _grids(graph, floats, calibration, options.pixel_input)
+    unasked += [
+        f"{node.name!r} (one scale would flatten its small features)"
+        for node in graph.nodes
+        if node.outputs[0] in protected - floats and not isinstance(node.op, MOVING)
+    ]
+    pruned, grids = prune(graph, grids, protected) if options.prune else (graph, grids)
+    recipe = Recipe(pruned, grids, protected)
+    feeds = _traced(pruned, calibration.feeds) if calibration else None
+    if options.weight_budget is not None:
+        recipe = within_budget(recipe, options.weight_budget, feeds, progress)
+    trace = Trace(pruned, feeds) if feeds else None
+    program = lower(recipe, trace, progress)
 
-    def view(tensor: str, shape: tuple[int, ...]) -> str:
-        blob, has = held[tensor]
-        if has == shape:
-            return blob
-        layers.append(packing.reshape_layer("reshape", blob, f"\0{len(layers)}", shape))
-        return layers[-1].outputs[0]
+    notes = [
+        calibration and _outliers_note(calibration.outliers),
+        _pruning_note(graph, pruned),
+        _budget_note(recipe, calibrated=calibration is not None),
+        unasked and f"In float, inside the int8 model: {_listed(unasked)}.",
+    ]
+    program.notes += [note for note in notes if note]
+    for side, ports in (("Input", program.inputs), ("Output", program.outputs)):
+        for port in ports:
+            if len(port.scales) > 1:
+                program.notes.append(
+                    f"{side} {port.name!r} has a scale and a zero point for each of its {len(port.scales)} "
+                    "features, as they differ much in size."
+                )
+    return Quantised(program, trace.errors if trace else [])
 
+
+def _check_weights(graph: Graph) -> None:
     for node in graph.nodes:
-        op, x, y = node.op, node.inputs[0], node.outputs[0]
-        result = shapes[y][1:]
-        if isinstance(op, ops.Reshape):
-            held[y], grids[y] = held[x], grids[x]
-            continue
-        if isinstance(op, ops.Conv | ops.Dense):
-            linear = Linear(op, shapes[x], shapes[y])
-            weight = linear.weight * grids[x].scale / grids[y].scale
-            rounded = filters.nearest(weight, filters.multipliers(weight, np.abs(weight).max(1)), False)
-            bias = op.bias / grids[y].scale + grids[y].zero - rounded.real.sum(1) * grids[x].zero
-            layer, source, result = linear.layer(
-                node.name, (x, y), rounded, bias, int(grids[x].zero[0]), False
+        if (
+            isinstance(node.op, WEIGHTED)
+            and not np.isfinite([node.op.weight.sum(), node.op.bias.sum()]).all()
+        ):
+            raise SipnnError(
+                f"layer {node.name!r} has weights that are NaN or infinite. Export the model again."
             )
-            layer.inputs = [view(x, source)]
-        elif isinstance(op, ops.Pool) or (isinstance(op, ops.Reduce) and op.axes == (1, 2)):
-            kind = "max" if op.kind == "max" else "average"
-            grids[y] = grids[x] if kind == "max" else grids[y]
-            window = op if isinstance(op, ops.Pool) else ops.Pool("max", (shapes[x][1], shapes[x][2]))
-            layer = unweighted.pool_layer(
-                node.name,
-                (view(x, shapes[x][1:]), y),
-                (shapes[x][1:], result),
-                kind,
-                window,
-                grids[x].quantisation,
-                grids[y].quantisation,
-            )
-        elif isinstance(op, ops.Binary) and op.kind == "add":
-            terms = [grids[t].quantisation for t in node.inputs]
-            blobs = [view(t, result) for t in node.inputs]
-            layer = unweighted.add_layer(node.name, blobs, y, result, terms, grids[y].quantisation)
-        elif isinstance(op, ops.Softmax):
-            grids[y] = Grid.of(1 / 255, 0)
-            layer = unweighted.softmax_layer(node.name, view(x, result), y, result, grids[x].scale[0], 255)
-        else:
-            raise SipnnError(f"{node.name}: {type(op).__name__} has no int8 form yet")
-        layers.append(layer)
-        held[y] = y, result
 
-    inputs, outputs = (
-        [
-            Port(
-                p.name,
-                view(p.tensor, shapes[p.tensor][1:]),
-                shapes[p.tensor][1:],
-                p.layout,
-                p.planes,
-                (grids[p.tensor].quantisation.scale,),
-                (grids[p.tensor].quantisation.zero_point,),
-            )
-            for p in ports
-        ]
-        for ports in (graph.inputs, graph.outputs)
+
+def _grids(
+    graph: Graph, floats: set[str], calibration: Calibration | None, pixel_input: bool
+) -> tuple[dict[str, Grid], set[str]]:
+    """Every tensor's grid, and the float tensors, to which the inputs' needs may add."""
+    given = {tensor: Grid.known(known) for tensor, known in graph.quantisation.items()}
+    if pixel_input:
+        given[graph.inputs[0].tensor] = Grid.of(1, 0)
+    if calibration is None:
+        return Scales(graph, given, None, 0).grids(floats, set()), floats
+    feeds = calibration.feeds
+    for port in graph.inputs:
+        if port.tensor not in {*given, *floats} and (grid := pixel_grid(feeds[port.tensor])):
+            given[port.tensor] = grid
+    scales = Scales(graph, given, calibration.ranges, sample_count(feeds))
+    return protect_features(scales, feeds, [p.tensor for p in graph.inputs if p.tensor not in given], floats)
+
+
+def _traced(graph: Graph, feeds: Tensors) -> Tensors:
+    largest = max(map(math.prod, graph.shapes.values()))
+    return part(
+        feeds, slice(max(2, min(_TRACED, affordable(graph, _TRACED_WORK), _TRACED_VALUES // largest)))
     )
-    return Quantised(Program(layers, inputs, outputs, labels=graph.labels, metadata=graph.metadata), [])
+
+
+def _outliers_note(outliers: list[int]) -> str | None:
+    if not outliers:
+        return None
+    return (
+        f"Calibration leaves out sample{'s' * (len(outliers) > 1)} {_listed(list(map(str, outliers)))} "
+        "(counting from 0), many times larger than all others. Inputs of that size will be clipped; if they "
+        "matter, give more of them."
+    )
+
+
+def _pruning_note(before: Graph, after: Graph) -> str | None:
+    (channels, work), (kept_channels, kept_work) = (
+        np.sum(
+            [(0, 0)] + [(len(n.op.bias), macs(n, each)) for n in each.nodes if isinstance(n.op, WEIGHTED)], 0
+        )
+        for each in (before, after)
+    )
+    if channels == kept_channels:
+        return None
+    return (
+        f"Pruning removed {channels - kept_channels:,} dead or constant channels of {channels:,}, and "
+        f"{1 - kept_work / work:.0%} of the MACs. On no input do they move a layer's result by more than "
+        f"{ALLOWANCE} of a step."
+    )
+
+
+def _budget_note(recipe: Recipe, calibrated: bool) -> str | None:
+    names = [repr(node.name) for node in recipe.graph.nodes if node.outputs[0] in recipe.four_bits]
+    measures = [f"{_listed(names)} in 4 bits"] * bool(names) + ["float layers in fp16"] * recipe.half_floats
+    if not measures:
+        return None
+    advice = " With --calibration, they would be chosen and rounded better." * (
+        bool(names) and not calibrated
+    )
+    return f"To fit the flash, weights are stored with less precision: {'; '.join(measures)}.{advice}"
+
+
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - _NAMES_SHOWN} more" if len(items) > _NAMES_SHOWN else ""
+    return ", ".join(items[:_NAMES_SHOWN]) + more

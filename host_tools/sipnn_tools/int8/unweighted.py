@@ -1,9 +1,10 @@
-"""The int8 layers that have no filters: tables, sums, pools and softmax."""
+"""The int8 layers that have no filters: tables, sums and pools."""
 
 import math
 
 import numpy as np
 
+from sipnn.record import MAX_TICKS
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Quantisation, Shape
 from sipnn_tools.graph.ops import Floats
@@ -11,8 +12,10 @@ from sipnn_tools.int8.packing import SMALL_INTEGER, image_layer
 from sipnn_tools.program import Layer
 
 MAX_AVERAGED = 65536
-MAX_SOFTMAX = 32767
-MAX_GAIN = 16  # of a sum or an average, in output steps per input step: its products then stay in 31 bits
+# In output steps per input step.
+MAX_SUM_GAIN = 16  # its products then stay in 31 bits
+MAX_POOL_GAIN = 256  # an average has only 8 bits of fraction
+BYTES = Quantisation(1, 0)
 _POOL_KINDS = {"max": 0, "min": 1, "average": 2}
 
 
@@ -30,6 +33,20 @@ def add_layer(
     return image_layer(
         "QAdd", name, sources, output, shape, multiplier=first, multiplier2=second, offset=offset
     )
+
+
+def pool_window(op: ops.Pool | ops.Reduce, source: Shape, result: Shape) -> tuple[ops.Pool, Shape, Shape]:
+    """The window that does the operator's work, and its input and output as images."""
+    if isinstance(op, ops.Pool):
+        return op, source[1:], result[1:]
+    if len(source) == 4 and source[0] == 1 and set(op.axes) <= {1, 2}:
+        kernel = source[1] // result[1], source[2] // result[2]
+        return ops.Pool("average", kernel), source[1:], result[1:]
+    outer, inner = math.prod(source[: op.axes[0]]), math.prod(source[op.axes[-1] + 1 :])
+    length = math.prod(source) // (outer * inner)
+    if outer > MAX_TICKS:  # too many rows, so they are laid side by side
+        return ops.Pool("average", (1, length), (1, length)), (1, outer * length, inner), (1, outer, inner)
+    return ops.Pool("average", (1, length)), (outer, length, inner), (outer, 1, inner)
 
 
 def pool_layer(
@@ -70,12 +87,6 @@ def pool_layer(
         offset=_within_reach(offset, 2**16, [multiplier], shift),
         shift=shift,
     )
-
-
-def softmax_layer(name: str, source: str, output: str, shape: Shape, scale: float, levels: int) -> Layer:
-    largest = min(65535, (SMALL_INTEGER - 2**25) // shape[-1])
-    exponentials = np.rint(largest * np.exp(-scale * np.arange(256))).astype("<u2")
-    return image_layer("QSoftmax", name, [source], output, shape, exponentials.tobytes(), levels=levels)
 
 
 def _within_reach(offset: int, largest_input: int, multipliers: list[int], shift: int) -> int:

@@ -1,0 +1,111 @@
+"""Runs the float model on samples to see what range each channel takes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph.edit import sources
+from sipnn_tools.graph.evaluate import evaluate, to_tensor
+from sipnn_tools.graph.model import Graph
+from sipnn_tools.graph.ops import Floats
+from sipnn_tools.int8.batch import Tensors, affordable, part, sample_count, walk
+from sipnn_tools.int8.bounds import Ranges
+from sipnn_tools.int8.kinds import MIXING, is_scaler
+from sipnn_tools.progress import Progress
+
+_FEWEST, _MOST = 64, 8192
+_WORK = 3e10  # in multiply-accumulates
+_BATCH_VALUES = 1 << 21
+_OUTLIER_FACTOR = 8  # such a sample would cost all others three bits
+_OUTLIER_SHARE = 0.02
+_FEWEST_FOR_OUTLIERS = 16
+
+
+@dataclass
+class Calibration:
+    feeds: Tensors  # shuffled, so that any first few are a fair choice
+    ranges: Ranges
+    outliers: list[int]  # the samples that were left out
+
+
+def calibrate(graph: Graph, samples: Sequence[Floats], progress: Progress) -> Calibration:
+    _check(graph, samples)
+    count = min(len(samples[0]), max(_FEWEST, min(affordable(graph, _WORK), _MOST)))
+    picks = np.random.default_rng(0).permutation(count if graph.states else len(samples[0]))[:count]
+    feeds = {
+        port.tensor: np.stack([to_tensor(graph, port, values[index]) for index in picks])
+        for port, values in zip(graph.inputs, samples, strict=True)
+    }
+    feeds |= _states(graph, feeds, np.argsort(picks))
+    ranges, reaches = _observe(graph, feeds, progress)
+    outliers = _outliers(reaches)
+    if outliers.any():
+        feeds = {tensor: values[~outliers] for tensor, values in feeds.items()}
+        ranges, _ = _observe(graph, feeds, progress)
+    return Calibration(feeds, ranges, sorted(picks[outliers].tolist()))
+
+
+def _check(graph: Graph, samples: Sequence[Floats]) -> None:
+    if (
+        len(samples) != len(graph.inputs)
+        or len({len(values) for values in samples}) > 1
+        or not len(samples[0])
+    ):
+        raise SipnnError("calibration needs at least one sample, with values for each of the model's inputs.")
+    for port, values in zip(graph.inputs, samples, strict=True):
+        if values[0].size != math.prod(port.shape) or not np.isfinite(values).all():
+            raise SipnnError(f"each sample of input {port.name!r} must be {list(port.shape)} finite numbers.")
+    if all(values.min() == values.max() for values in samples):
+        raise SipnnError(
+            f"every calibration value is {samples[0].min():g}, which shows no range. Give typical inputs."
+        )
+
+
+def _states(graph: Graph, feeds: Tensors, order: NDArray[np.intp]) -> Tensors:
+    """The state that each sample meets when all are run in their own order, as steps of one sequence."""
+    states = {read: np.zeros((len(order), *graph.shapes[read]), np.float32) for read, _ in graph.states}
+    for index, following in zip(order, order[1:] if states else (), strict=False):
+        values = evaluate(graph, {tensor: each[index] for tensor, each in (feeds | states).items()})
+        for read, written in graph.states:
+            states[read][following] = values[written]
+    return states
+
+
+def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Ranges, Floats]:
+    """The ranges, and [tensor, sample]: how far each sample reaches in the inputs and the first layer."""
+    count = sample_count(feeds)
+    size = max(1, _BATCH_VALUES // max(map(math.prod, graph.shapes.values())))
+    first = [n.outputs[0] for n in graph.nodes if isinstance(n.op, MIXING) and not is_scaler(n.op)][:1]
+    reaches: dict[str, list[Floats]] = {t: [] for t in [port.tensor for port in graph.inputs] + first}
+    ranges: Ranges = {}
+
+    def see(tensor: str, values: Floats) -> None:
+        rows = values.reshape(-1, values.shape[-1])
+        ends = np.stack([rows.min(0), rows.max(0)])
+        if not np.isfinite(ends).all():
+            return see(tensor, np.nan_to_num(values, posinf=0, neginf=0))
+        known = ranges.setdefault(tensor, ends.astype(np.float64))
+        known[:] = np.minimum(known[0], ends[0]), np.maximum(known[1], ends[1])
+        if tensor in reaches:
+            reaches[tensor].append(np.abs(values).reshape(len(values), -1).max(1))
+
+    for start in range(0, count, size):
+        batch = part(feeds, slice(start, start + size))
+        for tensor in sources(graph):
+            see(tensor, batch[tensor])
+        for node, values in walk(graph, batch):
+            for tensor in node.outputs:
+                see(tensor, values[tensor])
+        progress("Calibrating", min(start + size, count), count)
+    return ranges, np.stack([np.concatenate(each) for each in reaches.values()])
+
+
+def _outliers(reaches: Floats) -> NDArray[np.bool_]:
+    count = reaches.shape[1]
+    most = math.ceil(count * _OUTLIER_SHARE) if count >= _FEWEST_FOR_OUTLIERS else 0
+    usual = np.sort(reaches, axis=1)[:, -1 - most, None]
+    return np.asarray(((reaches > _OUTLIER_FACTOR * usual) & (usual > 0)).any(0))

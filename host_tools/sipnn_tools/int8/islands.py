@@ -1,0 +1,131 @@
+"""Which tensors are held in float32. A node runs in float if its output is one of them."""
+
+import difflib
+import math
+from fnmatch import fnmatchcase
+
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph import ops
+from sipnn_tools.graph.edit import sources
+from sipnn_tools.graph.model import Graph, Node
+from sipnn_tools.int8.kinds import MIXING, MOVING, WEIGHTED
+from sipnn_tools.int8.options import Options
+from sipnn_tools.int8.other_layers import too_long
+from sipnn_tools.int8.unweighted import MAX_AVERAGED
+
+# Those whose results' range follows closely enough from their inputs' ranges.
+_BOUNDED = (*MOVING, ops.Constant, ops.Unary, ops.Pool, ops.Resize, ops.Softmax, ops.ArgMax)
+
+
+def float_tensors(graph: Graph, options: Options, calibrated: bool) -> tuple[set[str], list[str]]:
+    """The tensors, and a reason for each node that is in float without having been asked to."""
+    floats = _named(graph, options) | _carrying_state(graph)
+    if options.float_outputs:
+        floats |= _ending(graph)
+    reasons = []
+    for node in graph.nodes:
+        if reason := _without_int8_form(node, graph):
+            floats.update(node.outputs)
+            reasons.append(f"{node.name!r} ({reason})")
+    if not calibrated:
+        unranged = _unranged(graph)
+        reasons += [
+            f"{node.name!r} (the model has no scale for it)"
+            for node in graph.nodes
+            if node.outputs[0] in unranged - floats and not isinstance(node.op, MOVING)
+        ]
+        floats |= unranged
+    return _spread(graph, floats, options.pixel_input), reasons
+
+
+def _named(graph: Graph, options: Options) -> set[str]:
+    named = {port.name: [port.tensor] for port in graph.inputs[options.pixel_input :]}
+    named |= {n.name: n.outputs for n in graph.nodes if not isinstance(n.op, (*MOVING, ops.Constant))}
+    tensors = set()
+    for pattern in options.keep_float:
+        matches = [pattern] if pattern in named else [name for name in named if fnmatchcase(name, pattern)]
+        if not matches:
+            nearest = ", ".join(map(repr, difflib.get_close_matches(pattern, named, 5, 0)))
+            raise SipnnError(
+                f"--keep-float {pattern!r} names no layer. Activations and normalisations become part of "
+                f"the layer before them. The nearest names are {nearest}."
+            )
+        tensors.update(*(named[name] for name in matches))
+    return tensors
+
+
+def _without_int8_form(node: Node, graph: Graph) -> str | None:
+    match node.op:
+        case ops.Recurrent(kind=kind):
+            return kind.upper()
+        case ops.Pool(kind="average", kernel=kernel):
+            count = math.prod(kernel)
+        case ops.Reduce(kind="mean" | "sum", axes=axes):
+            count = math.prod(graph.shapes[node.inputs[0]][axis] for axis in axes)
+        case _:
+            return too_long(node, graph.shapes)
+    return f"it sums more than {MAX_AVERAGED} values" if count > MAX_AVERAGED else None
+
+
+def _carrying_state(graph: Graph) -> set[str]:
+    """All that lies between one run's state and the next's, where rounding errors would pile up."""
+    after, before = {read for read, _ in graph.states}, {written for _, written in graph.states}
+    ends = after | before
+    for node in graph.nodes:
+        if after.intersection(node.inputs):
+            after.update(node.outputs)
+    for node in reversed(graph.nodes):
+        if before.intersection(node.outputs):
+            before.update(node.inputs)
+    return ends | (after & before)
+
+
+def _ending(graph: Graph) -> set[str]:
+    """The results of the last layers with weights, and all after them."""
+    earlier: set[str] = set()
+    for node in reversed(graph.nodes):
+        if isinstance(node.op, (*WEIGHTED, ops.Recurrent)) or earlier.intersection(node.outputs):
+            earlier.update(node.inputs)
+    ending = {tensor for node in graph.nodes for tensor in node.outputs} - earlier
+    return ending | {port.tensor for port in graph.outputs}
+
+
+def _unranged(graph: Graph) -> set[str]:
+    """What a partly quantised model leaves in float, and only samples could give a range."""
+    ranged = set(graph.quantisation)
+    floats = set(sources(graph)) - ranged
+    for node in graph.nodes:
+        bounded = isinstance(node.op, _BOUNDED) or getattr(node.op, "kind", "") in (
+            "add",
+            "sub",
+            "mul",
+            "max",
+        )
+        if ranged.issuperset(node.inputs) and (bounded or node.outputs[0] in ranged):
+            ranged.update(node.outputs)
+        else:
+            floats.update(node.outputs)
+    return floats
+
+
+def _spread(graph: Graph, floats: set[str], pixel_input: bool) -> set[str]:
+    """Light nodes next to float ones join them, where that spares a trip through bytes."""
+    feeds_bytes, feeds_floats = set(), set()
+    for node in reversed(graph.nodes):
+        output = node.outputs[0]
+        if output in floats or output in feeds_floats:
+            feeds_floats.update(node.inputs)
+        if output not in floats and (isinstance(node.op, MIXING) or output in feeds_bytes):
+            feeds_bytes.update(node.inputs)
+    floats = floats | {
+        port.tensor
+        for port in graph.inputs[pixel_input:]
+        if port.tensor in feeds_floats - feeds_bytes and port.tensor not in graph.quantisation
+    }
+    constants = {node.outputs[0] for node in graph.nodes if isinstance(node.op, ops.Constant)}
+    for node in graph.nodes:
+        fed, output = set(node.inputs) - constants, node.outputs[0]
+        light = isinstance(node.op, MOVING) or not (isinstance(node.op, MIXING) or output in feeds_bytes)
+        if fed and fed <= floats and light and output not in graph.quantisation:
+            floats.add(output)
+    return floats

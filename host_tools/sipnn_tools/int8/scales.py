@@ -1,0 +1,191 @@
+"""Chooses the grid of every tensor."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from sipnn_tools.graph import ops
+from sipnn_tools.graph.edit import consumers, producers, results, sources
+from sipnn_tools.graph.functions import apply
+from sipnn_tools.graph.model import Graph, Node
+from sipnn_tools.int8.bounds import Ranges, find_bounds, hull
+from sipnn_tools.int8.families import Families
+from sipnn_tools.int8.grid import Grid, Reals
+from sipnn_tools.int8.kinds import WEIGHTED, clip_of, is_padded, selects
+from sipnn_tools.int8.linear import Linear
+from sipnn_tools.int8.other_layers import fixed_quantisation, shares_scale
+
+_PASSED_ON = 0.1  # the rounding noise that a layer's input may cause, as a share of that of its output
+_UNEVEN = 16  # an output's values get scales of their own if one would span this much less than all
+_MOST_OUTPUT_SCALES = 64
+
+
+class Scales:
+    """`observed` comes from `count` samples. Without any, the ranges follow from the `given` grids."""
+
+    def __init__(self, graph: Graph, given: Mapping[str, Grid], observed: Ranges | None, count: int) -> None:
+        self.graph = graph
+        self._given, self._count = given, count
+        self._writers, self._readers = producers(graph), consumers(graph)
+        self._results = set(results(graph))
+        self._limits = find_bounds(graph, given)
+        self._seen = observed or self._limits
+        self._spans = {tensor: self._span(tensor) for tensor in graph.shapes}
+
+    def grids(self, floats: set[str], per_feature: set[str]) -> dict[str, Grid]:
+        """Tensors in `floats` get the grid that they would be rounded to.
+
+        A layer's output has a scale for each channel where its readers allow, which equalises the channels
+        at no cost. An input or a float tensor only has if it is in `per_feature`.
+        """
+        fixed = dict(self._given)
+        for node in self.graph.nodes:
+            if implied := fixed_quantisation(node, self.graph.shapes):
+                fixed.setdefault(node.outputs[0], Grid.known(implied))
+        families = self._families(floats, fixed).all()
+        grids: dict[str, Grid] = {}
+        for family in families:
+            known = [fixed[tensor] for tensor in family if tensor in fixed]
+            grids |= dict.fromkeys(family, known[0] if known else Grid.spanning(*self._joint_span(family)))
+        for family in reversed(families):
+            source, writer = family[0], self._writers.get(family[0])
+            readers = self._weighted_readers(family, floats)
+            if readers is None or any(tensor in fixed for tensor in family):
+                continue
+            if writer is None or source in floats:
+                grid = self._per_channel(source, readers, grids, True) if source in per_feature else None
+            elif self._results.intersection(family):
+                grid = None if readers else self._per_output(source, writer)
+            elif isinstance(writer.op, WEIGHTED):
+                grid = self._per_channel(source, readers, grids, False)
+            else:
+                grid = _relabelled(writer, readers, grids)
+            if grid and (writer is None or source in floats or grid.absorbs(clip_of(writer.op))):
+                grids |= dict.fromkeys(family, grid)
+        return grids
+
+    def _span(self, tensor: str) -> Reals:
+        """The range for one scale: it holds zero, and leaves the more room the fewer the samples were."""
+        writer, limits = self._writers.get(tensor), hull(self._limits[tensor], 0)
+        span = hull(self._seen[tensor], 0) * (1 + 1 / self._count if self._count else 1)
+        # State can build up for longer than the samples ran.
+        if not span.any() or (writer and isinstance(writer.op, ops.Recurrent) and self.graph.states):
+            span = hull(span, -1, 1)
+        return self._where_it_matters(tensor, span.clip(*limits))
+
+    def _where_it_matters(self, tensor: str, span: Reals) -> Reals:
+        """Without the ends on which the functions that alone read the tensor are flat."""
+        places = values = np.linspace(*span.ravel(), 1024)
+        while len(readers := self._readers[tensor]) == 1 and tensor not in self._results:
+            if not isinstance(readers[0].op, ops.Unary):
+                break
+            values, tensor = apply(readers[0].op, values), readers[0].outputs[0]
+        if values is places or not np.isfinite(values).all():
+            return span
+        tolerance = np.ptp(hull(self._seen[tensor], 0)) / 255 / 4
+        first, last = (np.argmax(np.abs(each - each[0]) > tolerance) for each in (values, values[::-1]))
+        kept = hull(places[[max(first - 1, 0), -max(last, 1)], None], 0)
+        return kept if kept[0] < kept[1] else span
+
+    def _joint_span(self, tensors: list[str]) -> Reals:
+        return hull(np.hstack([self._spans[tensor] for tensor in tensors]))
+
+    def _families(self, floats: set[str], fixed: Mapping[str, Grid]) -> Families:
+        """Tensors that hold each other's values share a grid, as a change of grid would take a layer."""
+        families = Families([*sources(self.graph), *self._writers])
+        for node in self.graph.nodes:
+            output = node.outputs[0]
+            if output in floats or not (shares_scale(node) or _keeps_bytes(node)):
+                continue
+            for tensor in node.inputs:
+                known = [fixed[each] for each in families[tensor] + families[output] if each in fixed]
+                if isinstance(node.op, ops.Concat | ops.Pad):
+                    own, joint = np.ptp(self._spans[tensor]), np.ptp(self._spans[output])
+                    # Others read it too, or its given grid would not hold the rest.
+                    if (len(self._readers[tensor]) > 1 and joint > 2 * own) or (
+                        known and output not in fixed
+                    ):
+                        continue
+                if all(grid.same(known[0]) for grid in known):
+                    families.join(tensor, output)
+        return families
+
+    def _weighted_readers(self, family: list[str], floats: set[str]) -> list[Node] | None:
+        """The int8 layers with weights that read it, or None if any other needs one scale."""
+        shapes, readers = self.graph.shapes, []
+        if any(shapes[tensor][-1] % shapes[family[0]][-1] for tensor in family):
+            return None
+        for node in (node for tensor in family for node in self._readers[tensor]):
+            if node.outputs[0] in floats:
+                continue
+            apart = (
+                isinstance(node.op, ops.Reshape) or shapes[node.inputs[0]][-1] == shapes[node.outputs[0]][-1]
+            )
+            if isinstance(node.op, WEIGHTED):
+                readers.append(node)
+            elif not (_keeps_bytes(node) and apart and node.outputs[0] in family):
+                return None
+        return readers
+
+    def _roomy(self, tensor: str) -> Reals:
+        """Each channel's range, with room for the values that its few samples have not shown."""
+        low, high = self._seen[tensor]
+        room = (high - low) * (0.1 + 3 / math.sqrt(self._count))
+        # Most channels lie about zero or end there. One that does not is likelier to grow than to cross it.
+        lowest = np.where(low >= 0, np.maximum(low - room, 0), low - room)
+        highest = np.where(high <= 0, np.minimum(high + room, 0), high + room)
+        return np.stack([lowest, highest]).clip(*self._limits[tensor])
+
+    def _per_channel(
+        self, tensor: str, readers: list[Node], grids: Mapping[str, Grid], features: bool
+    ) -> Grid | None:
+        """A channel's step is no finer than its readers can make use of, so the rest is room to spare."""
+        if not readers or not self._count:
+            return None
+        uniform, (low, high) = grids[tensor], self._roomy(tensor)
+        affordable = np.min([self._affordable(node, len(low), grids) for node in readers], axis=0)
+        padded = any(is_padded(node.op) for node in readers)
+        if features and (low < 0).any():
+            uniform = Grid.of(np.abs(uniform.ends).max() / 127, 128)
+        (floor,), (ceiling,) = uniform.ends
+        if padded:  # one byte has to stand for zero in every channel
+            needed = np.maximum(low / floor if floor else 0, high / ceiling if ceiling else 0)
+            return Grid.of(
+                np.maximum(needed * uniform.scale, affordable).clip(None, uniform.scale), uniform.zero
+            )
+        width = np.maximum(high - low, 255 * affordable).clip(None, ceiling - floor)
+        start = ((low + high - width) / 2).clip(floor, ceiling - width)
+        return Grid.spanning(start, start + width)
+
+    def _affordable(self, node: Node, channels: int, grids: Mapping[str, Grid]) -> Reals:
+        """For each input channel, the step whose noise is its share of what may be passed on."""
+        assert isinstance(node.op, WEIGHTED)
+        linear = Linear(node.op, self.graph.shapes[node.inputs[0]], self.graph.shapes[node.outputs[0]])
+        steps = grids[node.outputs[0]].over(linear.outputs).scale
+        gain = linear.by_channel(np.square(linear.weight / steps[:, None])).reshape(-1, channels).sum(0)
+        return np.sqrt(_PASSED_ON * linear.outputs / channels / np.maximum(gain, 1e-100))
+
+    def _per_output(self, tensor: str, writer: Node) -> Grid | None:
+        """For a regression whose results differ in size, or lie far from zero."""
+        if not isinstance(writer.op, ops.Dense) or writer.op.clip != ops.UNBOUNDED or not self._count:
+            return None
+        widths = np.ptp(self._roomy(tensor), axis=0)
+        if len(widths) > _MOST_OUTPUT_SCALES or not 0 < widths.min() < np.ptp(self._spans[tensor]) / _UNEVEN:
+            return None
+        return Grid.spanning(*self._roomy(tensor))
+
+
+def _keeps_bytes(node: Node) -> bool:
+    return isinstance(node.op, ops.Reshape) or selects(node.op)
+
+
+def _relabelled(writer: Node, readers: list[Node], grids: Mapping[str, Grid]) -> Grid | None:
+    """The grid on which the bytes that go into `a * x + b` already are its result."""
+    if not (isinstance(writer.op, ops.Unary) and writer.op.function == "affine"):
+        return None
+    (a, b), source = writer.op.arguments, grids[writer.inputs[0]]
+    if a <= 0 or a * source.scale > 1.5 * grids[writer.outputs[0]].scale:
+        return None
+    grid = Grid.of(a * source.scale, source.zero - b / (a * source.scale))
+    return grid if 0 <= grid.zero <= 255 or not any(is_padded(node.op) for node in readers) else None

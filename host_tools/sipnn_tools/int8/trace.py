@@ -1,0 +1,62 @@
+"""Follows samples through the float model and through the int8 one as it is made, a layer at a time."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from sipnn_tools.graph import ops
+from sipnn_tools.graph.model import Graph, Node
+from sipnn_tools.graph.ops import Floats
+from sipnn_tools.int8.batch import Tensors, run_batch, sample_count
+from sipnn_tools.int8.grid import Grid
+from sipnn_tools.int8.kinds import MOVING
+from sipnn_tools.int8.options import LayerError
+
+
+class Trace:
+    def __init__(self, graph: Graph, feeds: Tensors) -> None:
+        self._shapes, self._count = graph.shapes, sample_count(feeds)
+        self.exact, self.rough = dict(feeds), dict(feeds)
+        self.errors: list[LayerError] = []
+
+    def enter(self, name: str, tensor: str, grid: Grid) -> None:
+        self.rough[tensor] = grid.snap(self.exact[tensor])
+        error = self._error(tensor, self.exact[tensor])
+        self.errors.append(LayerError(name, "Input", error, error))
+
+    def step(self, node: Node, inputs: list[Floats], grid: Grid | None, op: ops.Op | None = None) -> None:
+        """The int8 model runs `op`, if that is given, on `inputs`, and rounds the result to `grid`."""
+        exact = self._run(node, [self.exact[tensor] for tensor in node.inputs])
+        unrounded = self._run(node, inputs)
+        rough = self._run(replace(node, op=op), inputs) if op else unrounded
+        self.exact.update(zip(node.outputs, exact, strict=True))
+        self.rough.update(zip(node.outputs, rough, strict=True))
+        output = node.outputs[0]
+        if grid:
+            self.rough[output] = grid.snap(rough[0])
+        if not isinstance(node.op, (*MOVING, ops.Constant)):
+            kind = getattr(node.op, "function", type(node.op).__name__)
+            errors = (self._error(output, each[0]) for each in (exact, unrounded))
+            self.errors.append(LayerError(node.name, kind, *errors))
+
+    def forget(self, tensors: list[str]) -> None:
+        for tensor in tensors:
+            del self.exact[tensor], self.rough[tensor]
+
+    def _run(self, node: Node, inputs: list[Floats]) -> list[Floats]:
+        return [
+            values if np.isfinite(values).all() else np.nan_to_num(values, posinf=1e18, neginf=-1e18)
+            for values in run_batch(node, inputs, self._shapes, self._count)
+        ]
+
+    def _error(self, tensor: str, wanted: Floats) -> float:
+        return relative_error(self.rough[tensor], wanted, self.exact[tensor])
+
+
+def relative_error(found: Floats, wanted: Floats, exact: Floats) -> float:
+    """As a share of the standard deviation of `exact`, or of its size if it is constant."""
+    # A prime stride meets every channel, and is plenty for a large tensor.
+    stride = 1 if exact.size < 1 << 20 else 13
+    found, wanted, exact = (each.ravel()[::stride].astype(np.float64) for each in (found, wanted, exact))
+    return math.sqrt(np.square(found - wanted).mean()) / (exact.std() or abs(exact[0]) or 1)
