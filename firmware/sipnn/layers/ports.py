@@ -31,7 +31,6 @@ def build_input(builder: "Builder") -> None:
         _move_state(builder, blob, 0)
         return
     if role == IN_ROWS:
-        blob.ring = blob.ring or shape[0]
         builder.operation("rows", (), shape[0])
     builder.model.inputs.append(_port(builder, blob))
 
@@ -65,7 +64,8 @@ def _port(builder: "Builder", blob: "Blob") -> "Port":
     require(len(builder.output_names) == 1 and blob.item == (1 if scales else 4))
     name = _unescaped(builder.output_names[0])
     layout, planes = params.integer(LAYOUT), params.integer(PLANES, 1)
-    return name, blob.at, blob.ring, blob.shape, layout, planes, scales, builder.take(8 * scales)
+    ring = blob.ring or (blob.shape[0] if params.integer(ROLE) == IN_ROWS else 0)
+    return name, blob.at, ring, blob.shape, layout, planes, scales, builder.take(8 * scales)
 
 
 def _unescaped(name: bytes) -> str:
