@@ -89,7 +89,7 @@ class StockLayer(StockModel):
         return bias, {9: activation or _OMITTED, 10: arguments}
 
     def window(self, keys, low, high, rank):
-        """The id for the width, and one for the height that defaults to it. Also the values, outermost first."""
+        """The ids for width and height, which defaults to the width, and the values, outermost first."""
         width, height = self.between(low, high), self.between(low, high)
         if rank == 1 or self.pick(0, 1):
             return {keys[0]: width}, [width] * rank

@@ -40,10 +40,10 @@ def layer_ids(kind: bytes) -> "dict[str, tuple[int, Any]]":
     }
 
 
-def read_ids(kind: bytes, params: "ParamDict") -> "dict[str, Any]":
+def read_ids(kind: bytes, params: "ParamDict", table: str = TABLE) -> "dict[str, Any]":
     """The value of each name in `layer_ids`. An option that is not implemented raises."""
     values: dict[str, Any] = {}
-    entries = _entries(kind)
+    entries = _entries(kind, table)
     refuse_other_ids(params, [entry[0] for entry in entries])
     for key, name, default in entries:
         if default[0] == "!":
@@ -65,18 +65,18 @@ def refuse_other_ids(params: "ParamDict", known: "Sequence[int]") -> None:
             raise UnsupportedModelError("its id %d is not supported" % key)
 
 
-def _line(kind: bytes) -> list[str]:
-    at = TABLE.find("\n%s " % kind.decode()) if max(kind) < 128 else -1
+def _line(kind: bytes, table: str = TABLE) -> list[str]:
+    at = table.find("\n%s " % kind.decode()) if max(kind) < 128 else -1
     if at < 0:
         raise UnsupportedModelError("this type of layer is not supported")
-    return TABLE[at : TABLE.find("\n", at + 1)].split()[1:]
+    return table[at : table.find("\n", at + 1)].split()[1:]
 
 
-def _entries(kind: bytes) -> list[tuple[int, str, str]]:
+def _entries(kind: bytes, table: str = TABLE) -> list[tuple[int, str, str]]:
     entries = []
-    for word in _line(kind)[1:]:
+    for word in _line(kind, table)[1:]:
         if word[0] == "+":
-            entries += _entries(word[1:].encode())
+            entries += _entries(word[1:].encode(), table)
         else:
             key, name, default = (word + ":0").replace("=", ":").split(":")[:3]
             entries.append((int(key), name, default))
