@@ -1,47 +1,134 @@
-"""One arena for a whole model, by the lifetimes of its buffers."""
+"""One arena for a whole model: the smallest that is fast, or the least work within a budget."""
+
+import math
 
 from sipnn.proof import SLACK
-from sipnn_tools.plan.result import Plan
-from sipnn_tools.plan.survey import survey
+from sipnn_tools.plan.cost import fast_window
+from sipnn_tools.plan.layout import Layout, lay_out
+from sipnn_tools.plan.notes import input_notes, shrinking_note
+from sipnn_tools.plan.result import ArenaTooSmallError, Plan, Usage
+from sipnn_tools.plan.search import Search
+from sipnn_tools.plan.survey import Step, Survey, survey
+from sipnn_tools.plan.windows import Fit
 from sipnn_tools.program import Layer
 
-_WINDOW = 4096
+# The search counts live bytes, but gaps between blocks may take more. These shares are set aside in turn.
+_MARGINS = (0, 1 / 64, 1 / 16, 1 / 8, 1 / 4)
+_NEARLY_AS_FAST = 1.02
+_HALVINGS = 3
 
 
 def plan(
     lines: list[Layer], arena: int | None = None, ceiling: int | None = None, window: int | None = None
 ) -> Plan:
-    window = window or _WINDOW
-    needs = survey(lines)
-    last = {each.number: index for index, need in enumerate(needs) for each in need.inputs}
-    for line, need in zip(lines, needs, strict=True):
-        if line.kind == "Noop":
-            last[need.inputs[0].number] = len(lines)
-    spans: dict[object, list[int]] = {}  # size, first, last
-    home: dict[object, object] = {}
-    sizes = []
-    for index, need in enumerate(needs):
-        for buffer, over in need.fresh:
-            end = last.get(buffer.number, index)
-            dying = [number for number in over if last[number] == index]
-            home[buffer.number] = home[dying[0]] if dying else buffer.number
-            start = 0 if lines[index].kind == "Input" else index
-            spans.setdefault(home[buffer.number], [buffer.size, start, end])[2] = end
-        sizes.append(
-            max([unit * max(1, min(units, window // unit)) for unit, units in need.windows], default=0)
-        )
-        spans["scratch", index] = [need.scratch, index, index]
-        spans["window", index] = [sizes[-1], index, index]
-    places: dict[object, int] = {}
-    for key, (size, first, final) in sorted(spans.items(), key=lambda item: -item[1][0]):
-        at = 0
-        for other in sorted(places, key=places.__getitem__):
-            if spans[other][1] <= final and first <= spans[other][2] and places[other] < at + size:
-                at = max(at, (places[other] + spans[other][0] + 3) & -4)
-        places[key] = at
-    planned = [
-        [places["scratch", index], places["window", index], sizes[index], 0, 0, 0, 1]
-        + [value for buffer, _ in need.fresh for value in (places[home[buffer.number]], 0)]
-        for index, need in enumerate(needs)
-    ]
-    return Plan((max(places[key] + spans[key][0] for key in places) + 3 & -4) + SLACK, planned)
+    """`arena` is there to be used, but `ceiling` is only a limit. `window` sets the size of the windows.
+
+    Raises ArenaTooSmallError if no plan keeps within them.
+    """
+    model = survey(lines, window)
+    search = Search(model)
+    available = min((each for each in (arena, ceiling) if each is not None), default=None)
+    budget = math.inf if available is None else available - SLACK & -4
+    unfused = lay_out([Fit(group) for group in search.unfused()], _most if window else fast_window)
+    assert unfused
+    notes = []
+    if unfused.size <= budget:
+        layout = _relaxed(search, unfused, unfused.size if arena is None else int(budget))
+    else:
+        assert available is not None
+        smallest = _smallest(search, unfused)
+        if smallest.size > budget:
+            raise ArenaTooSmallError(smallest.size + SLACK, available, _peak(smallest))
+        if arena is None:
+            budget = _modest_budget(search, smallest.size, int(budget))
+        layout = _squeezed(search, smallest, int(budget))
+        notes.append(shrinking_note(layout, unfused, SLACK))
+    numbers = {step.index: each for step, each in layout.numbers.items()}
+    return Plan(
+        layout.size + SLACK,
+        [numbers.get(index, []) for index in range(len(lines))],
+        _usage(model, layout, len(lines)),
+        _peak(layout),
+        layout.cost,
+        input_notes(model, layout) + notes,
+    )
+
+
+def _least(step: Step) -> int:
+    return step.least_window
+
+
+def _most(step: Step) -> int:
+    return step.most_window
+
+
+def _relaxed(search: Search, unfused: Layout, budget: int) -> Layout:
+    """Spend what room there is on windows, and on the bands of an input that comes in rows."""
+    fits = search.fastest_unfused(budget)
+    if budget == unfused.size and fits == unfused.fits:
+        return unfused
+    return min(filter(None, (unfused, lay_out(fits, _least, budget, roomy=True))), key=lambda each: each.cost)
+
+
+def _smallest(search: Search, unfused: Layout) -> Layout:
+    """It depends on no budget, so every budget from its size up can be met, and none below."""
+    groups = search.smallest()
+    bound = max(group.least_size for group in groups)
+    best = lay_out([Fit(group) for group in groups], _least, unfused.size) or unfused
+    for margin in _MARGINS:
+        budget = int(bound * (1 + margin))
+        if budget <= best.size and (found := search.fastest(budget)):
+            layout = lay_out(found[1], _least, best.size) or best
+            best = min(best, layout, key=lambda each: (each.size, each.cost))
+    return lay_out([Fit(group) for group in search.unfused()], _least, best.size) or best
+
+
+def _modest_budget(search: Search, low: int, high: int) -> int:
+    """Leave the application whatever would buy next to no speed."""
+
+    def cost(budget: int) -> float:
+        found = search.fastest(budget)
+        return found[0] if found else math.inf
+
+    affordable = cost(high) * _NEARLY_AS_FAST
+    for _ in range(_HALVINGS):
+        middle = (low + high) // 2 & -4
+        low, high = (low, middle) if cost(middle) <= affordable else (middle, high)
+    return high
+
+
+def _squeezed(search: Search, smallest: Layout, budget: int) -> Layout:
+    best = smallest
+    for margin in _MARGINS:
+        found = search.fastest(int(budget * (1 - margin)))
+        if not found or found[0] * _NEARLY_AS_FAST >= best.cost > 0 and best is not smallest:
+            break
+        layout = lay_out(found[1], _least, budget, roomy=True) or best
+        best = min(best, layout, key=lambda each: each.cost)
+        if best is not smallest and best.cost <= found[0] * _NEARLY_AS_FAST:
+            break
+    return best
+
+
+def _peak(layout: Layout) -> str:
+    """Windows grow into whatever is free, so they count at their least."""
+
+    def need(step: Step) -> int:
+        return layout.usage[step].activations + step.scratch + step.least_window
+
+    return max(layout.usage, key=need).layer.name
+
+
+def _usage(model: Survey, layout: Layout, count: int) -> list[Usage]:
+    """A view holds what the step before it left."""
+    usage: list[Usage] = []
+    places = {step.index: place for place, step in enumerate(model.steps)}
+    left = Usage(0, 0, 0)
+    for index in range(count):
+        if index in places:
+            step = model.steps[places[index]]
+            usage.append(layout.usage[step])
+            left = Usage(min(model.live[places[index] + 1], usage[-1].activations), 0, 0)
+        else:
+            usage.append(left)
+    return usage

@@ -1,54 +1,198 @@
 """What each line needs of the arena. The device's own layers say, so that nothing is defined twice."""
 
+import inspect
 import io
-from dataclasses import dataclass
+import itertools
+import math
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
 
+from sipnn.layers import ports
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.errors import SipnnError
-from sipnn_tools.graph.model import Shape
+from sipnn_tools.plan.pace import Reach
 from sipnn_tools.program import Layer
 from sipnn_tools.write.lines import render
 
 
-@dataclass(frozen=True)
+def aligned(size: int) -> int:
+    return size + 3 & -4
+
+
+@dataclass(eq=False)
 class Buffer:
-    """A blob's memory. Its views, as Split and Reshape make them, have the same number."""
+    """A blob's memory, which its views share. It is live from step `first` to step `last`."""
 
-    number: int
     size: int
-    shape: Shape
+    first: int = 0
+    last: int = 0
+    readers: list[tuple[int, Reach]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Needs:
-    inputs: list[Buffer]
-    fresh: list[tuple[Buffer, list[int]]]  # each with the numbers of the inputs that it may overwrite
+class Read(NamedTuple):
+    buffer: Buffer
+    reach: Reach
+
+
+@dataclass(eq=False)
+class Step:
+    """A line that takes memory or time: any but a view."""
+
+    index: int  # of its line
+    layer: Layer
+    reads: list[Read]
+    writes: dict[Buffer, list[Buffer]]  # each with the inputs that it may overwrite as it goes
+    operations: int
+    rows: int
+    width: int  # of its output, in pixels
+    joins: bool  # whether it can take turns with its neighbours
     scratch: int
-    windows: list[tuple[int, int]]  # for each operation with weights: a unit's size, and how many there are
+    units: list[tuple[int, int]]  # for each operation with weights: a unit's size, and how many there are
+    least_window: int
+    most_window: int
+
+    @property
+    def takes_rows(self) -> bool:
+        return _role(self.layer, "Input") == ports.IN_ROWS
+
+    @property
+    def output(self) -> Buffer:
+        """A step that joins has just one."""
+        return next(iter(self.writes))
 
 
-def survey(lines: list[Layer]) -> list[Needs]:
+@dataclass
+class Survey:
+    steps: list[Step]
+    live: list[int]  # the bytes that cross the cut before each step, and the one after the last
+
+
+def survey(lines: list[Layer], window: int | None = None) -> Survey:
+    """No window need be larger than `window`, unless a single unit is."""
     params = runtime("params").ParamDict(runtime("lines").Lines(io.BytesIO(render(lines).encode())))
     source = runtime("sources").open_source(io.BytesIO(b"".join(line.weights for line in lines)))
-    needs = []
+    steps: list[Step] = []
+    buffers: dict[int, Buffer] = {}
+    writers: dict[Buffer, Step] = {}
+    results = []
     try:
-        builder = runtime("builder").Builder(params, source, 0)
-        for line in lines:
+        builder = _observing_builder()(params, source, 0)
+        for index, line in enumerate(lines):
             start = builder.weights_at
+            builder.rows = []
             builder.read()
             builder.add(None)
             if builder.weights_at - start != len(line.weights):
                 raise ValueError(
                     f"{line.name} has {len(line.weights)} bytes, not {builder.weights_at - start}"
                 )
-            fresh = [(_buffer(blob), [each.storage for each in over]) for blob, over in builder.fresh]
-            needs.append(
-                Needs(list(map(_buffer, builder.inputs)), fresh, builder.scratch_size, builder.windows)
-            )
+            buffers |= {blob.storage: Buffer(blob.size) for blob, _ in builder.fresh}
+            if _role(line, "Noop") == ports.WHOLE:
+                results.append(buffers[builder.inputs[0].storage])
+            if builder.fresh or builder.rows:
+                steps.append(_step(index, line, builder, buffers, writers, window))
+                writers |= dict.fromkeys(steps[-1].writes, steps[-1])
     except runtime().ModelError as error:
         raise SipnnError(f"a board could not run this model: {error}") from None
-    return needs
+    return _with_lifetimes(steps, results)
 
 
-def _buffer(blob: object) -> Buffer:
-    return Buffer(*(getattr(blob, name) for name in ("storage", "size", "shape")))
+@cache
+def _observing_builder() -> type:
+    base: Any = runtime("builder").Builder
+
+    class Observer(base):
+        rows: list[int]  # of each of the line's operations
+
+        def operation(self, kernel: str, fields: Any, rows: int = 1, *rest: Any, **named: Any) -> None:
+            self.rows.append(rows)
+            super().operation(kernel, fields, rows, *rest, **named)
+
+    return Observer
+
+
+def _role(line: Layer, kind: str) -> object:
+    return line.params.get(ports.ROLE) if line.kind == kind else None
+
+
+def _step(
+    index: int,
+    line: Layer,
+    builder: Any,
+    buffers: dict[int, Buffer],
+    writers: dict[Buffer, Step],
+    window: int | None,
+) -> Step:
+    is_image = line.kind.startswith("Q")
+    rows = max(builder.rows, default=1)
+    reads = []
+    for blob in builder.inputs:
+        buffer = buffers[blob.storage]
+        writer, height = writers[buffer], math.prod(blob.shape[:-2])
+        reach = _reach(line, rows, height) if is_image else None
+        # A view with rows of another length cannot follow its writer row by row.
+        if reach is None or (writer.joins and height != writer.rows):
+            reach = Reach(rows, writer.rows, stride=0, extent=writer.rows)
+        reads.append(Read(buffer, reach))
+    writes = {}
+    for blob, over in builder.fresh:
+        spared = {each.storage for each in builder.inputs if each not in over}
+        writes[buffers[blob.storage]] = [
+            buffers[each.storage] for each in over if each.storage not in spared and each.size >= blob.size
+        ]
+    units = builder.windows
+    most = (unit * (max(1, min(count, window // unit)) if window else count) for unit, count in units)
+    return Step(
+        index,
+        line,
+        reads,
+        writes,
+        operations=len(builder.rows),
+        rows=rows,
+        width=(1, *builder.fresh[0][0].shape)[-2] if is_image else 1,
+        joins=is_image or _role(line, "Input") == ports.IN_ROWS,
+        scratch=builder.scratch_size,
+        units=units,
+        least_window=aligned(max((unit for unit, _ in units), default=0)),
+        most_window=aligned(max(most, default=0)),
+    )
+
+
+def _reach(line: Layer, rows: int, height: int) -> Reach | None:
+    """None if a row of the output may need all of the input."""
+    operation, names = _operation(line.kind)
+    ids: dict[str, Any] = {name: line.params[key] for key, name in enumerate(names)}
+    if not operation.BANDS:
+        return None
+    if "kernel_h" in ids:
+        extent = (ids["kernel_h"] - 1) * ids["dilation_h"] + 1
+        return Reach(rows, height, ids["stride_h"], extent, ids["pad_top"])
+    row_for_row = operation.IN_PLACE or getattr(operation, "ROW_FOR_ROW", False)
+    return Reach(rows, height) if row_for_row and rows == height else None
+
+
+@cache
+def _operation(kind: str) -> tuple[Any, list[str]]:
+    operation = runtime(f"ops.{kind.lower()}")
+    return operation, list(inspect.signature(operation.needs).parameters)[len(operation.ITEMS) :]
+
+
+def _with_lifetimes(steps: list[Step], results: list[Buffer]) -> Survey:
+    # The application fills every input before any operation runs.
+    inputs = [step for step in steps if _role(step.layer, "Input") == ports.WHOLE]
+    steps = inputs + [step for step in steps if step not in inputs]
+    for place, step in enumerate(steps):
+        for buffer in step.writes:
+            buffer.first, buffer.last = place, max(place, len(inputs) - 1)
+        for buffer, reach in step.reads:
+            buffer.last = place
+            buffer.readers.append((place, reach))
+    for buffer in results:
+        buffer.last = len(steps)
+    changes = [0] * (len(steps) + 2)
+    for step in steps:
+        for buffer in step.writes:
+            changes[buffer.first + 1] += aligned(buffer.size)
+            changes[buffer.last + 1] -= aligned(buffer.size)
+    return Survey(steps, list(itertools.accumulate(changes[:-1])))

@@ -1,0 +1,61 @@
+"""Estimates of Cortex-M4 instructions, with compiled kernels and the weights in littlefs.
+
+They rank plans, and `benchmarks/planning.py` shows them beside the measured counts.
+"""
+
+from sipnn.record import UNIT_HEADER
+from sipnn_tools.plan.pace import Pace, bands
+from sipnn_tools.plan.survey import Step, aligned
+
+_TURN = 900  # unpacking a record, whether or not it has rows to do
+_CALL = 3000
+_READ, _READ_BYTE = 3000, 3.6
+_UNPACK_BYTE = 3.0  # of 4-bit weights, once expanded
+_INPUT_ROW = 4000
+_OUTPUT_BYTE = 8.0
+_MAC, _OTHER_MAC = {"QConv": 1.0, "QDepthwise": 3.0, "QDense": 2.0}, 5.0
+_TILE = 4  # the pixels that a convolution computes at once
+_PATCH_BYTE = 1.3  # gathered again for each slice of the weights
+_DEPTHWISE_BAND_BYTE = 8.0  # of weights, prepared again for each band
+
+_FAST_WINDOW = 6 << 10  # reads of this size hide most of the cost of a call
+_FAST_GATHERING = 0.1  # the share of a convolution's work that slices may add
+
+
+def fast_window(step: Step) -> int:
+    """The smallest window that a larger one would not much improve on."""
+    wanted = _FAST_WINDOW
+    if step.layer.kind == "QConv":
+        outputs = _PATCH_BYTE / (_FAST_GATHERING * _MAC["QConv"])
+        wanted = max(wanted, step.least_window * -int(-outputs // 4))
+    sizes = (unit * max(1, min(count, wanted // unit)) for unit, count in step.units)
+    return min(aligned(max(sizes, default=0)), step.most_window)
+
+
+def visits(step: Step, pace: Pace) -> int:
+    return sum(count for _, count in bands(pace, step.rows))
+
+
+def turns_cost(steps: list[Step], paces: list[Pace]) -> int:
+    ticks = max(pace.last_tick(step.rows) for step, pace in zip(steps, paces, strict=True))
+    return ticks * sum(step.operations for step in steps) * _TURN
+
+
+def step_cost(step: Step, pace: Pace, window: int, resident: bool) -> int:
+    layer, count = step.layer, visits(step, pace)
+    slices = sum(-(-units // min(units, window // unit)) for unit, units in step.units)
+    weights = sum(unit * units for unit, units in step.units)
+    loading = slices * _READ + min(weights, len(layer.weights)) * _READ_BYTE
+    loading += weights * _UNPACK_BYTE if weights > len(layer.weights) else 0
+    cost = count * (step.operations - len(step.units) + slices) * _CALL + loading * (1 if resident else count)
+    work = layer.macs * _MAC.get(layer.kind, _OTHER_MAC)
+    work += sum(buffer.size for buffer in step.writes) * _OUTPUT_BYTE * bool(step.operations)
+    if layer.kind == "QConv":
+        pixels = sum(-(-rows * step.width // _TILE) * _TILE * times for rows, times in bands(pace, step.rows))
+        patch = (step.least_window - UNIT_HEADER) // 4
+        work = work * pixels / (step.rows * step.width) + slices * pixels * patch * _PATCH_BYTE
+    elif layer.kind == "QDepthwise":
+        work += count * weights * _DEPTHWISE_BAND_BYTE
+    elif step.takes_rows:
+        work += step.rows * _INPUT_ROW
+    return int(cost + work)

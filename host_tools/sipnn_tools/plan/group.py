@@ -1,0 +1,156 @@
+"""Consecutive steps that take turns, band by band, and the memory that they need for it.
+
+The last step sets the speed, and every other works as late as its readers allow, which keeps rings short.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sipnn.record import MAX_TICKS
+from sipnn_tools.plan.pace import Pace, latest_lag, overwriting_lag, ring
+from sipnn_tools.plan.survey import Buffer, Step, Survey, aligned
+
+Rate = tuple[int, int]  # so many rows in so many ticks
+
+
+class Ring(NamedTuple):
+    rows: int  # 0 for all of them
+    size: int
+    lasts: bool  # from tick to tick; any other needs memory only from its writer's turn to its last reader's
+
+
+@dataclass(slots=True)
+class Group:
+    start: int
+    steps: list[Step]
+    paces: list[Pace]
+    rings: dict[Buffer, Ring]  # the buffers that are made and used up inside
+    overwrites: dict[Buffer, Buffer]  # outputs that start where an input does
+    held: int  # bytes of whole tensors and lasting rings
+    passing: list[int]  # for each step, bytes of scratch and of other rings
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.steps)
+
+    @property
+    def least_size(self) -> int:
+        turns = zip(self.passing, self.steps, strict=True)
+        return self.held + max(passing + step.least_window for passing, step in turns)
+
+
+def alone(survey: Survey, place: int) -> Group:
+    step = survey.steps[place]
+    overwrites: dict[Buffer, Buffer] = {}
+    for buffer, inputs in step.writes.items():
+        dying = [each for each in inputs if each.last == place and each not in overwrites.values()]
+        if dying:
+            overwrites[buffer] = dying[0]
+    held = survey.live[place] + sum(aligned(each.size) for each in step.writes if each not in overwrites)
+    return Group(place, [step], [Pace(step.rows)], {}, overwrites, held, [step.scratch])
+
+
+def speeds(survey: Survey, start: int, end: int) -> list[Rate]:
+    """Rates worth trying for the last step, from that at which no step does more than a row in a tick."""
+    rates = _rates(survey, start, end, (1, 1))
+    periods = sorted({rows // ticks for rows, ticks in rates if rows > ticks}, reverse=True)
+    height = survey.steps[end - 1].rows
+    heights = sorted(base << shift for base in (1, 3) for shift in range(height.bit_length()))
+    return [(1, period) for period in periods if period > 1] + [
+        (rows, 1) for rows in heights if rows == 1 or rows < height
+    ]
+
+
+def fused(survey: Survey, start: int, end: int, speed: Rate) -> Group | None:
+    """None if the schedule would not fit a record."""
+    paces = _paces(survey, start, _rates(survey, start, end, speed))
+    variants = [_group(survey, start, paces, {})]
+    if found := _input_to_overwrite(survey, start, paces):
+        buffer, lag = found
+        delayed = [*paces[:-1], paces[-1]._replace(lag=lag)]
+        variants.append(_group(survey, start, delayed, {survey.steps[end - 1].output: buffer}))
+    return min(filter(None, variants), key=lambda group: group.least_size, default=None)
+
+
+def _rates(survey: Survey, start: int, end: int, speed: Rate) -> list[Rate]:
+    rates = [speed] * (end - start)
+    height = survey.steps[end - 1].rows
+    for place in reversed(range(start, end - 1)):
+        step = survey.steps[place]
+        wanted = [
+            (rates[reader - start][0] * reach.stride, rates[reader - start][1])
+            for reader, reach in step.output.readers
+            if reader < end and reach.stride
+        ]
+        # With no reader to follow, it finishes at about the same time as the last step.
+        matched = speed[0] * max(1, round(step.rows / height)), speed[1] * max(1, round(height / step.rows))
+        rows, ticks = max(wanted, key=lambda rate: rate[0] / rate[1], default=matched)
+        common = math.gcd(rows, ticks)
+        rates[place - start] = rows // common, ticks // common
+    return rates
+
+
+def _paces(survey: Survey, start: int, rates: list[Rate]) -> list[Pace]:
+    """Lags count from the last step's, so they may be negative."""
+    paces = [Pace(band, 0, period) for band, period in rates]
+    for turn in reversed(range(len(rates) - 1)):
+        band, period = rates[turn]
+        lags = (
+            latest_lag(band, period, paces[reader - start], reach)
+            for reader, reach in survey.steps[start + turn].output.readers
+            if reader < start + len(rates)
+        )
+        paces[turn] = Pace(band, min(lags, default=0), period)
+    return paces
+
+
+def _input_to_overwrite(survey: Survey, start: int, paces: list[Pace]) -> tuple[Buffer, int] | None:
+    """An input whose used rows can take the last step's output, and the lag that keeps that behind them."""
+    end = start + len(paces)
+    last = survey.steps[end - 1]
+    if last.output.last < end:
+        return None
+    options = []
+    for buffer in dict.fromkeys(read.buffer for step in survey.steps[start:end] for read in step.reads):
+        if not buffer.first < start <= buffer.last < end or buffer.size < last.output.size:
+            continue
+        if buffer.last == end - 1 and buffer not in last.writes[last.output]:
+            continue
+        lags = [
+            overwriting_lag(paces[-1], last.rows, last.output.size, paces[reader - start], reach, buffer.size)
+            for reader, reach in buffer.readers
+            if start <= reader < end - 1
+        ]
+        options.append((buffer, max([0, *lags])))
+    return min(options, key=lambda option: option[1], default=None)
+
+
+def _group(survey: Survey, start: int, paces: list[Pace], overwrites: dict[Buffer, Buffer]) -> Group | None:
+    end = start + len(paces)
+    steps = survey.steps[start:end]
+    held = survey.live[start]
+    passing = [step.scratch for step in steps]
+    rings = {}
+    for step, pace in zip(steps, paces, strict=True):
+        buffer = step.output
+        if buffer.last >= end:
+            held += 0 if buffer in overwrites else aligned(buffer.size)
+            continue
+        rows, lasts = -(-pace.band // pace.period), False
+        for reader, reach in buffer.readers:
+            needed, outlasts = ring(pace, paces[reader - start], reach)
+            rows, lasts = max(rows, needed), lasts or outlasts
+        size = aligned(buffer.size // step.rows * min(rows, step.rows))
+        rings[buffer] = Ring(rows if rows < step.rows else 0, size, lasts)
+        if lasts:
+            held += size
+        else:
+            for turn in range(buffer.first - start, buffer.last + 1 - start):
+                passing[turn] += size
+    head_start = max(-(pace.lag // pace.band) for pace in paces)
+    paces = [Pace(band, lag + head_start * band, period) for band, lag, period in paces]
+    for step, pace in zip(steps, paces, strict=True):
+        if max(pace.band, step.rows * pace.period + pace.lag) > MAX_TICKS:
+            return None
+    return Group(start, steps, paces, rings, overwrites, held, passing)
