@@ -45,7 +45,7 @@ def integers(rng, low, high, shape):
     return rng.integers(low, high + 1, shape)
 
 
-def filters_for(rng, weight, sums, offset):
+def filters_for(rng, weight, sums, offset, four_bits):
     """Scales that spread the outputs over a byte and a little beyond, or now and then far beyond."""
     flat = sums.reshape(-1, sums.shape[-1])
     spread = np.abs(flat - flat.mean(0)).max(0) + np.abs(weight).reshape(len(weight), -1).sum(1) * 4 + 1
@@ -53,14 +53,14 @@ def filters_for(rng, weight, sums, offset):
     multiplier = np.clip(gain * 128 * 2**22 / spread, 1, 2**20 - 1).astype(np.int64)
     while True:
         bias = (rng.integers(60, 200, len(spread)) * 2**22 // multiplier - flat.mean(0)).astype(np.int64)
-        filters = Filters(weight, np.clip(bias, -(2**29), 2**29), multiplier, not np.any(weight % 16))
+        filters = Filters(weight, np.clip(bias, -(2**29), 2**29), multiplier, four_bits)
         if not filters.overflows(offset).any():
             return filters, np.clip((sums + filters.bias) * multiplier >> 22, 0, 255)
         multiplier = np.where(filters.overflows(offset), multiplier // 2, multiplier)
 
 
-def weights(rng, shape):
-    return integers(rng, -8, 7, shape) * 16 if rng.random() < 0.2 else integers(rng, -128, 127, shape)
+def weights(rng, shape, four_bits):
+    return integers(rng, -8, 7, shape) * 16 if four_bits else integers(rng, -128, 127, shape)
 
 
 def random_window(rng, dilate=True):
@@ -73,7 +73,7 @@ def random_window(rng, dilate=True):
         dilation = int(rng.choice([1, 1, 1, 2, 3])) if dilate else 1
         extent = (kernel - 1) * dilation + 1
         before, after = rng.integers(0, extent, 2)
-        size.append(int(max(1, extent - before - after) + rng.integers(0, 10)))
+        size.append(int(max(1, extent - before - after) + rng.integers(0, 10 if axis == "h" else 20)))
         out.append(int((size[-1] + before + after - extent) // stride + 1))
         ids |= {
             f"kernel_{axis}": kernel,
@@ -102,39 +102,40 @@ def _without_kernel(ids):
     return {name: value for name, value in ids.items() if not name.startswith("kernel")}
 
 
-def conv(rng):
+def conv(rng, four_bits=False):
     ids, size, out = random_window(rng)
     groups = int(rng.choice([1, 1, 1, 2, 3]))
-    depth, outputs = int(rng.choice([1, 2, 3, 4, 5, 8, 11, 16, 21])), int(rng.integers(1, 11))
+    depth, outputs = int(rng.choice([1, 2, 3, 4, 5, 8, 11, 16, 21, 48])), int(rng.integers(1, 11))
     x = integers(rng, 0, 255, (*size, groups * depth))
-    weight = weights(rng, (groups * outputs, ids["kernel_h"], ids["kernel_w"], depth))
+    weight = weights(rng, (groups * outputs, ids["kernel_h"], ids["kernel_w"], depth), four_bits)
     seen = patches(x, ids, out, ids["pad_value"]) - 128
     sums = np.einsum(
         "yxhwgc,gohwc->yxgo",
         seen.reshape(*seen.shape[:4], groups, depth),
         weight.reshape(groups, outputs, *weight.shape[1:]),
     )
-    filters, expected = filters_for(rng, weight, sums.reshape(*out, -1), CONV_OFFSET)
+    filters, expected = filters_for(rng, weight, sums.reshape(*out, -1), CONV_OFFSET, four_bits)
     return Case(
         conv_layer("conv", "x", "y", expected.shape, filters, groups, **_without_kernel(ids)), [x], expected
     )
 
 
-def depthwise(rng):
+def depthwise(rng, four_bits=False):
     ids, size, out = random_window(rng)
     x = integers(rng, 0, 255, (*size, int(rng.integers(1, 19))))
-    weight = weights(rng, (x.shape[2], ids["kernel_h"], ids["kernel_w"]))
+    weight = weights(rng, (x.shape[2], ids["kernel_h"], ids["kernel_w"]), four_bits)
     sums = np.einsum("yxhwc,chw->yxc", patches(x, ids, out, ids["pad_value"]), weight)
-    filters, expected = filters_for(rng, weight, sums, 0)
+    filters, expected = filters_for(rng, weight, sums, 0, four_bits)
     return Case(
         depthwise_layer("depthwise", "x", "y", expected.shape, filters, **_without_kernel(ids)), [x], expected
     )
 
 
-def dense(rng):
+def dense(rng, four_bits=False):
     x = integers(rng, 0, 255, int(rng.integers(1, 300)))
-    weight = weights(rng, (int(rng.integers(1, 19)), len(x)))
-    filters, expected = filters_for(rng, weight, weight @ x, 0)
+    x *= rng.random(len(x)) < rng.choice([0.5, 1])  # as after a ReLU
+    weight = weights(rng, (int(rng.integers(1, 19)), len(x)), four_bits)
+    filters, expected = filters_for(rng, weight, weight @ x, 0, four_bits)
     part = int(rng.choice([16, 40, 1024]))
     return Case(dense_layer("dense", "x", "y", expected.shape, filters, part), [x], expected)
 

@@ -65,7 +65,7 @@ def reshape_layer(name: str, source: str, output: str, shape: Shape) -> Layer:
 
 
 def conv_layer(
-    name: str, source: str, output: str, shape: Shape, filters: Filters, groups: int, **window: int
+    name: str, source: str, output: str, shape: Shape, filters: Filters, groups: int, /, **window: int
 ) -> Layer:
     """The weights are [out, kernel_h, kernel_w, in / groups]; `window` is strides, dilations and padding."""
     outputs, kernel_h, kernel_w, _ = filters.weight.shape
@@ -79,7 +79,7 @@ def conv_layer(
 
 
 def depthwise_layer(
-    name: str, source: str, output: str, shape: Shape, filters: Filters, **window: int
+    name: str, source: str, output: str, shape: Shape, filters: Filters, /, **window: int
 ) -> Layer:
     """The weights are [channels, kernel_h, kernel_w]."""
     channels, kernel_h, kernel_w = filters.weight.shape
