@@ -39,7 +39,7 @@ class Tensor:
         self._rows = [arena[at + index * row : at + (index + 1) * row] for index in range(ring)]
         pairs = source.fetch(scales_at, 8 * scales) if scales else struct.pack("<fi", 1, 0)
         scale = tuple(struct.unpack_from("<f", pairs, index)[0] for index in range(0, len(pairs), 8))
-        zero_point = tuple(pairs[index + 4] for index in range(0, len(pairs), 8))
+        zero_point = tuple(struct.unpack_from("<i", pairs, index)[0] for index in range(4, len(pairs), 8))
         require(all(1e-37 < each < 1e37 for each in scale))
         self.scale: Any = scale if scales > 1 else scale[0]
         self.zero_point: Any = zero_point if scales > 1 else zero_point[0]
