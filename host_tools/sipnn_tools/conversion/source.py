@@ -12,9 +12,10 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.evaluate import macs, predict
 from sipnn_tools.graph.model import Graph, Shape
 from sipnn_tools.graph.ops import Floats
-from sipnn_tools.input_shapes import only_shape
 from sipnn_tools.passes import optimise
+from sipnn_tools.read.ncnn import read_ncnn
 from sipnn_tools.read.onnx import describe, float_reference, read_onnx
+from sipnn_tools.read.onnx.loading import load_model
 from sipnn_tools.samples import Samples, Slot
 
 Reference = Callable[[Sequence[Floats]], list[Floats]]
@@ -30,7 +31,10 @@ class Source:
 
     @property
     def files(self) -> list[Path]:
-        return [self.path, weights_path(self.path)] if is_param(self.path) else [self.path]
+        if is_param(self.path):
+            return [self.path, weights_path(self.path)]
+        entries = (entry for each in load_model(self.path).graph.initializer for entry in each.external_data)
+        return [self.path, *{self.path.parent / entry.value for entry in entries if entry.key == "location"}]
 
     @property
     def quantised(self) -> bool:
@@ -78,10 +82,8 @@ def read_source(
 ) -> Source:
     if not is_param(path):
         graph = read_onnx(path, shapes, outputs, stateful)
-    elif outputs or stateful:
-        raise SipnnError("--outputs and --stateful are for ONNX models only.")
+    elif stateful:
+        raise SipnnError("--stateful is for ONNX models only.")
     else:
-        from sipnn_tools.read.ncnn import read_ncnn
-
-        graph = read_ncnn(path, only_shape(shapes))
+        graph = read_ncnn(path, shapes, outputs)
     return Source(path, graph, optimise(graph))

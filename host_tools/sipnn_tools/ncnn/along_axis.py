@@ -45,8 +45,15 @@ def softmax(out: Emitter, op: ops.Softmax, x: Blob, shape: Shape) -> Blob:
 
 
 def argmax(out: Emitter, op: ops.ArgMax, x: Blob, shape: Shape) -> Blob:
+    """Stock builds of ncnn have no ArgMax. Here each value but the largest gets an index that loses."""
     held, axis = with_axis(x.shape, around(shape, op.axis))
-    return out.add("SipArgMax", [out.shaped(x, held)], resized(held, axis, 1), axis=axis, last=op.last)
+    x, length = out.shaped(x, held), held[axis]
+    smaller = out.each("Threshold", combine(out, "sub", _reduction(out, "max", x, axis), x))
+    handicap = unary(out, smaller, "affine", -length if op.last else length, 0)
+    indices = out.constant(
+        np.arange(length, dtype=np.float32).reshape(resized((1,) * len(held), axis, length))
+    )
+    return _reduction(out, "max" if op.last else "min", combine(out, "add", handicap, indices), axis)
 
 
 def layer_norm(out: Emitter, op: ops.LayerNorm, x: Blob, shape: Shape) -> Blob:

@@ -16,6 +16,7 @@ ACTIVATION = ("none", "relu", "leaky_relu", "clip", "sigmoid", "mish", "hard_swi
 POOLING = ("max", "average")
 PAD_MODE = ("round_up", "round_down", "same_upper", "same_lower")
 PADDING = ("constant", "edge", "reflect")
+PADDED_SIDES = (("left", "right"), ("top", "bottom"), ("front", "behind"))  # from the innermost axis outwards
 INTERP = ("", "nearest", "linear")
 # Permute's orders for each number of axes, as NumPy would take them.
 ORDERS = {axes: tuple(itertools.permutations(range(axes))) for axes in range(1, 5)}

@@ -12,6 +12,7 @@ from sipnn.layers.ncnn import layer_ids
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.ncnn import codes
+from sipnn_tools.ncnn.shapes import axis_ids
 from sipnn_tools.program import Layer, Value
 
 Dtype = Literal["fp32", "fp16"]
@@ -72,16 +73,20 @@ class Emitter:
                 view = self.reshape(next(iter(views.values())), shape)
             elif self.dtype == "fp16" and blob.constant.size > _SMALL_CONSTANT:
                 view = self.add(
-                    "MemoryData", [], shape, self.weights(blob.constant), load_type=0, **_axes(shape)
+                    "MemoryData", [], shape, self.weights(blob.constant), load_type=0, **axis_ids(shape)
                 )
             else:
-                view = self.add("MemoryData", [], shape, raw(blob.constant), **_axes(shape))
+                view = self.constant(blob.constant.reshape(shape))
             views[shape] = view
             self._views[view.name] = views
         return views[shape]
 
+    def constant(self, values: Floats) -> Blob:
+        """Stored exactly, whatever the weights' type."""
+        return self.add("MemoryData", [], values.shape, raw(values), **axis_ids(values.shape))
+
     def reshape(self, blob: Blob, shape: Shape) -> Blob:
-        return self.add("Reshape", [blob], shape, **_axes(shape))
+        return self.add("Reshape", [blob], shape, **axis_ids(shape))
 
     def weights(self, values: Floats, delicate: bool = False) -> bytes:
         """A tagged tensor: in fp16 if wanted, unless it is `delicate` or lies outside fp16's range."""
@@ -104,10 +109,6 @@ def raw(values: Floats) -> bytes:
 
 def tagged(values: Floats) -> bytes:
     return struct.pack("<I", codes.FP32_TAG) + raw(values)
-
-
-def _axes(shape: Shape) -> dict[str, int]:
-    return dict(zip(("w", "hw", "chw", "cdhw")[len(shape) - 1], shape, strict=True))
 
 
 def _params(kind: str, options: dict[str, Any]) -> dict[int, Value]:

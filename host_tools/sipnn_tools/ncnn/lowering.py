@@ -16,10 +16,8 @@ from sipnn_tools.ncnn.spatial import on_image
 from sipnn_tools.program import Layer, Port, Program, State
 
 _OWN_LAYERS = {
-    "SipArgMax": "ArgMax",
     "SipGRU": "GRU that resets before its hidden weights",
     "SipResize": "resizing that samples at these positions",
-    "SipSlice": "slice that runs backwards",
 }
 _NAMES_SHOWN = 3
 

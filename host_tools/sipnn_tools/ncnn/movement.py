@@ -9,8 +9,6 @@ from sipnn_tools.ncnn import codes
 from sipnn_tools.ncnn.emitter import Blob, Emitter
 from sipnn_tools.ncnn.shapes import MAX_AXES, around, blob_shape, resized, with_axis
 
-_SIDES = (("left", "right"), ("top", "bottom"), ("front", "behind"))  # from the innermost axis outwards
-
 
 def transpose(out: Emitter, x: Blob, shape: Shape, order: tuple[int, ...]) -> Blob:
     long = [axis for axis in order if shape[axis] > 1]
@@ -60,18 +58,16 @@ def cut(out: Emitter, op: ops.Slice, x: Blob, shape: Shape, counts: Shape) -> Bl
     for axis, span in spans.items():
         outer, _, inner = parts = around(shape, axis)
         x, result = out.shaped(x, parts), (outer, len(span), inner)
-        if span.step < 0:
+        forward = span[::-1] if span.step < 0 else span
+        if forward != range(0, shape[axis], forward.step):
+            x = _crop(out, x, {1: range(forward.start, forward[-1] + 1)})
+        if forward.step > 1:  # ncnn's Crop has no step, but a pooling of one cell has
+            average, down = codes.POOLING.index("average"), codes.PAD_MODE.index("round_down")
             x = out.add(
-                "SipSlice", [x], result, starts=[0, span.start, 0], steps=[1, span.step, 1], counts=result
+                "Pooling", [x], result, type=average, kernel_w=1, stride_h=forward.step, pad_mode=down
             )
-        else:
-            if span != range(0, shape[axis], span.step) or span.step == 1:
-                x = _crop(out, x, {1: range(span.start, span[-1] + 1)})
-            if span.step > 1:  # ncnn's Crop has no step, but a pooling of one cell has
-                average, down = codes.POOLING.index("average"), codes.PAD_MODE.index("round_down")
-                x = out.add(
-                    "Pooling", [x], result, type=average, kernel_w=1, stride_h=span.step, pad_mode=down
-                )
+        if span.step < 0:
+            x = out.each("Flip", x, axes=[1])
         shape = resized(shape, axis, len(span))
     return x
 
@@ -87,7 +83,7 @@ def pad(out: Emitter, op: ops.Pad, x: Blob, shape: Shape) -> Blob:
     padded = [axis for axis, margin in enumerate(margins) if any(margin)]
     held = blob_shape(shape)
     near = op.mode != "reflect" or all(max(margins[axis]) < shape[axis] for axis in padded)
-    if near and padded and len(shape) - padded[0] <= min(len(held), len(_SIDES)):
+    if near and padded and len(shape) - padded[0] <= min(len(held), len(codes.PADDED_SIDES)):
         return _padding(out, out.shaped(x, held), op.mode, op.value, margins)
     for axis in padded:
         x, left = out.shaped(x, around(shape, axis)), margins[axis]
@@ -104,7 +100,9 @@ def pad(out: Emitter, op: ops.Pad, x: Blob, shape: Shape) -> Blob:
 def _padding(out: Emitter, x: Blob, mode: str, value: float, margins: list[tuple[int, int]]) -> Blob:
     """The margins are those of the innermost axes."""
     shape, options = list(x.shape), {}
-    for depth, (sides, margin) in enumerate(zip(_SIDES[: len(shape)], margins[::-1], strict=False)):
+    for depth, (sides, margin) in enumerate(
+        zip(codes.PADDED_SIDES[: len(shape)], margins[::-1], strict=False)
+    ):
         options.update(zip(sides, margin, strict=True))
         shape[-1 - depth] += sum(margin)
     return out.add("Padding", [x], tuple(shape), type=codes.PADDING.index(mode), value=value, **options)

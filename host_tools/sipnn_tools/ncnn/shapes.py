@@ -1,10 +1,16 @@
 """Fits tensors of any rank into ncnn's blobs, which have one to four axes and no batch."""
 
 import math
+from collections.abc import Sequence
 
 from sipnn_tools.graph.model import Shape
 
-MAX_AXES = 4
+AXIS_NAMES = ("w", "hw", "chw", "cdhw")  # for each number of axes, outermost first
+MAX_AXES = len(AXIS_NAMES)
+
+
+def axis_ids(shape: Sequence[int]) -> dict[str, int]:
+    return dict(zip(AXIS_NAMES[len(shape) - 1], shape, strict=True))
 
 
 def blob_shape(shape: Shape) -> Shape:
