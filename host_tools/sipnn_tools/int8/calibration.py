@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import sources
 from sipnn_tools.graph.evaluate import evaluate, to_tensor
 from sipnn_tools.graph.model import Graph
@@ -29,7 +30,8 @@ _FEWEST_FOR_OUTLIERS = 16
 class Calibration:
     feeds: Tensors  # shuffled, so that any first few are a fair choice
     ranges: Ranges
-    outliers: list[int]  # the samples that were left out
+    weakest_winners: dict[str, float]  # for each input of a softmax, the least that was the best of its row
+    outliers: list[int] = field(default_factory=list)  # the samples that were left out
 
 
 def calibrate(graph: Graph, samples: Sequence[Floats], progress: Progress) -> Calibration:
@@ -41,12 +43,11 @@ def calibrate(graph: Graph, samples: Sequence[Floats], progress: Progress) -> Ca
         for port, values in zip(graph.inputs, samples, strict=True)
     }
     feeds |= _states(graph, feeds, np.argsort(picks))
-    ranges, reaches = _observe(graph, feeds, progress)
-    outliers = _outliers(reaches)
-    if outliers.any():
-        feeds = {tensor: values[~outliers] for tensor, values in feeds.items()}
-        ranges, _ = _observe(graph, feeds, progress)
-    return Calibration(feeds, ranges, sorted(picks[outliers].tolist()))
+    calibration, reaches = _observe(graph, feeds, progress)
+    if (outliers := _outliers(reaches)).any():
+        calibration, _ = _observe(graph, {t: values[~outliers] for t, values in feeds.items()}, progress)
+        calibration.outliers = sorted(picks[outliers].tolist())
+    return calibration
 
 
 def _check(graph: Graph, samples: Sequence[Floats]) -> None:
@@ -75,13 +76,14 @@ def _states(graph: Graph, feeds: Tensors, order: NDArray[np.intp]) -> Tensors:
     return states
 
 
-def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Ranges, Floats]:
-    """The ranges, and [tensor, sample]: how far each sample reaches in the inputs and the first layer."""
+def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibration, Floats]:
+    """With it comes [tensor, sample]: how far each sample reaches in the inputs and the first layer."""
     count = sample_count(feeds)
     size = max(1, _BATCH_VALUES // max(map(math.prod, graph.shapes.values())))
     first = [n.outputs[0] for n in graph.nodes if isinstance(n.op, MIXING) and not is_scaler(n.op)][:1]
     reaches: dict[str, list[Floats]] = {t: [] for t in [port.tensor for port in graph.inputs] + first}
     ranges: Ranges = {}
+    winners: dict[str, float] = {}
 
     def see(tensor: str, values: Floats) -> None:
         rows = values.reshape(-1, values.shape[-1])
@@ -100,8 +102,12 @@ def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Ranges, 
         for node, values in walk(graph, batch):
             for tensor in node.outputs:
                 see(tensor, values[tensor])
+            if isinstance(node.op, ops.Softmax):
+                logits = node.inputs[0]
+                weakest = np.nan_to_num(values[logits]).max(1 + node.op.axis).min()
+                winners[logits] = min(winners.get(logits, math.inf), float(weakest))
         progress("Calibrating", min(start + size, count), count)
-    return ranges, np.stack([np.concatenate(each) for each in reaches.values()])
+    return Calibration(feeds, ranges, winners), np.stack([np.concatenate(each) for each in reaches.values()])
 
 
 def _outliers(reaches: Floats) -> NDArray[np.bool_]:

@@ -20,6 +20,7 @@ from sipnn_tools.int8.kinds import MOVING, WEIGHTED
 from sipnn_tools.int8.lowering import Recipe, lower
 from sipnn_tools.int8.options import Options, Quantised
 from sipnn_tools.int8.pruning import ALLOWANCE, prune
+from sipnn_tools.int8.saturation import with_harmless_clips
 from sipnn_tools.int8.scalers import with_scalers
 from sipnn_tools.int8.scales import Scales
 from sipnn_tools.int8.trace import Trace
@@ -44,6 +45,8 @@ def quantise(
     floats, unasked = float_tensors(graph, options, samples is not None)
     graph = with_scalers(graph, floats)
     calibration = None if samples is None else calibrate(graph, samples, progress)
+    if calibration:
+        graph = with_harmless_clips(graph, calibration, floats)
     grids, protected = _grids(graph, floats, calibration, options.pixel_input)
     unasked += [
         f"{node.name!r} (one scale would flatten its small features)"

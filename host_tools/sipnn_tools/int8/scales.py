@@ -7,7 +7,6 @@ import numpy as np
 
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import consumers, producers, results, sources
-from sipnn_tools.graph.functions import apply
 from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.int8.bounds import Ranges, find_bounds, hull
 from sipnn_tools.int8.families import Families
@@ -30,7 +29,7 @@ class Scales:
         self._writers, self._readers = producers(graph), consumers(graph)
         self._results = set(results(graph))
         self._limits = find_bounds(graph, given)
-        self._seen = observed or self._limits
+        self._seen = {t: observed[t].clip(*each) if observed else each for t, each in self._limits.items()}
         self._spans = {tensor: self._span(tensor) for tensor in graph.shapes}
 
     def grids(self, floats: set[str], per_feature: set[str]) -> dict[str, Grid]:
@@ -66,27 +65,15 @@ class Scales:
         return grids
 
     def _span(self, tensor: str) -> Reals:
-        """The range for one scale: it holds zero, and leaves the more room the fewer the samples were."""
-        writer, limits = self._writers.get(tensor), hull(self._limits[tensor], 0)
-        span = hull(self._seen[tensor], 0) * (1 + 1 / self._count if self._count else 1)
+        """The range for one scale. It holds zero."""
+        writer, span = self._writers.get(tensor), hull(self._seen[tensor])
+        if self._count and not (writer and isinstance(writer.op, ops.Constant)):
+            values = self._count * math.prod(self.graph.shapes[tensor])
+            span = _widened(span, 3 / math.sqrt(values) + 0.5 / self._count)
         # State can build up for longer than the samples ran.
         if not span.any() or (writer and isinstance(writer.op, ops.Recurrent) and self.graph.states):
             span = hull(span, -1, 1)
-        return self._where_it_matters(tensor, span.clip(*limits))
-
-    def _where_it_matters(self, tensor: str, span: Reals) -> Reals:
-        """Without the ends on which the functions that alone read the tensor are flat."""
-        places = values = np.linspace(*span.ravel(), 1024)
-        while len(readers := self._readers[tensor]) == 1 and tensor not in self._results:
-            if not isinstance(readers[0].op, ops.Unary):
-                break
-            values, tensor = apply(readers[0].op, values), readers[0].outputs[0]
-        if values is places or not np.isfinite(values).all():
-            return span
-        tolerance = np.ptp(hull(self._seen[tensor], 0)) / 255 / 4
-        first, last = (np.argmax(np.abs(each - each[0]) > tolerance) for each in (values, values[::-1]))
-        kept = hull(places[[max(first - 1, 0), -max(last, 1)], None], 0)
-        return kept if kept[0] < kept[1] else span
+        return hull(span, 0).clip(*hull(self._limits[tensor], 0))
 
     def _joint_span(self, tensors: list[str]) -> Reals:
         return hull(np.hstack([self._spans[tensor] for tensor in tensors]))
@@ -130,12 +117,7 @@ class Scales:
 
     def _roomy(self, tensor: str) -> Reals:
         """Each channel's range, with room for the values that its few samples have not shown."""
-        low, high = self._seen[tensor]
-        room = (high - low) * (0.1 + 3 / math.sqrt(self._count))
-        # Most channels lie about zero or end there. One that does not is likelier to grow than to cross it.
-        lowest = np.where(low >= 0, np.maximum(low - room, 0), low - room)
-        highest = np.where(high <= 0, np.minimum(high + room, 0), high + room)
-        return np.stack([lowest, highest]).clip(*self._limits[tensor])
+        return _widened(self._seen[tensor], 0.1 + 3 / math.sqrt(self._count)).clip(*self._limits[tensor])
 
     def _per_channel(
         self, tensor: str, readers: list[Node], grids: Mapping[str, Grid], features: bool
@@ -174,6 +156,14 @@ class Scales:
         if len(widths) > _MOST_OUTPUT_SCALES or not 0 < widths.min() < np.ptp(self._spans[tensor]) / _UNEVEN:
             return None
         return Grid.spanning(*self._roomy(tensor))
+
+
+def _widened(reach: Reals, share: float) -> Reals:
+    """At each end by a share of its width. Values that keep to one side of zero are taken to stay there."""
+    low, high = reach
+    room = (high - low) * share
+    lowest = np.where(low >= 0, np.maximum(low - room, 0), low - room)
+    return np.stack([lowest, np.where(high <= 0, np.minimum(high + room, 0), high + room)])
 
 
 def _keeps_bytes(node: Node) -> bool:

@@ -13,6 +13,8 @@ from sipnn_tools.int8.grid import Grid
 from sipnn_tools.int8.kinds import MOVING
 from sipnn_tools.int8.options import LayerError
 
+_INFINITE = 2.0**60  # its square still fits float32
+
 
 class Trace:
     def __init__(self, graph: Graph, feeds: Tensors) -> None:
@@ -46,7 +48,9 @@ class Trace:
 
     def _run(self, node: Node, inputs: list[Floats]) -> list[Floats]:
         return [
-            values if np.isfinite(values).all() else np.nan_to_num(values, posinf=1e18, neginf=-1e18)
+            values
+            if np.isfinite(values).all()
+            else np.nan_to_num(values, posinf=_INFINITE, neginf=-_INFINITE)
             for values in run_batch(node, inputs, self._shapes, self._count)
         ]
 
@@ -59,4 +63,8 @@ def relative_error(found: Floats, wanted: Floats, exact: Floats) -> float:
     # A prime stride meets every channel, and is plenty for a large tensor.
     stride = 1 if exact.size < 1 << 20 else 13
     found, wanted, exact = (each.ravel()[::stride].astype(np.float64) for each in (found, wanted, exact))
-    return math.sqrt(np.square(found - wanted).mean()) / (exact.std() or abs(exact[0]) or 1)
+    finite = (np.abs(wanted) < _INFINITE) & (np.abs(exact) < _INFINITE)
+    if not finite.any():
+        return 0
+    spread = float(exact[finite].std() or abs(exact[finite][0]) or 1)
+    return math.sqrt(np.square(found - wanted)[finite].mean()) / spread
