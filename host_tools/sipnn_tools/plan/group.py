@@ -4,7 +4,7 @@ The last step sets the speed, and every other works as late as its readers allow
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sipnn.record import MAX_TICKS
@@ -29,15 +29,15 @@ class Group:
     overwrites: dict[Buffer, Buffer]  # outputs that start where an input does
     held: int  # bytes of whole tensors and lasting rings
     passing: list[int]  # for each step, bytes of scratch and of other rings
+    least_size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        turns = zip(self.passing, self.steps, strict=True)
+        self.least_size = self.held + max(passing + step.least_window for passing, step in turns)
 
     @property
     def end(self) -> int:
         return self.start + len(self.steps)
-
-    @property
-    def least_size(self) -> int:
-        turns = zip(self.passing, self.steps, strict=True)
-        return self.held + max(passing + step.least_window for passing, step in turns)
 
 
 def alone(survey: Survey, place: int) -> Group:

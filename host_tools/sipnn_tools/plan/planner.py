@@ -77,7 +77,7 @@ def _smallest(search: Search, unfused: Layout) -> Layout:
     best = lay_out([Fit(group) for group in groups], _least, unfused.size) or unfused
     for margin in _MARGINS:
         budget = int(bound * (1 + margin))
-        if budget <= best.size and (found := search.fastest(budget)):
+        if budget < best.size and (found := search.fastest(budget)):
             layout = lay_out(found[1], _least, best.size) or best
             best = min(best, layout, key=lambda each: (each.size, each.cost))
     return lay_out([Fit(group) for group in search.unfused()], _least, best.size) or best
@@ -101,11 +101,11 @@ def _squeezed(search: Search, smallest: Layout, budget: int) -> Layout:
     best = smallest
     for margin in _MARGINS:
         found = search.fastest(int(budget * (1 - margin)))
-        if not found or found[0] * _NEARLY_AS_FAST >= best.cost > 0 and best is not smallest:
+        if not found or found[0] >= best.cost:
             break
         layout = lay_out(found[1], _least, budget, roomy=True) or best
         best = min(best, layout, key=lambda each: each.cost)
-        if best is not smallest and best.cost <= found[0] * _NEARLY_AS_FAST:
+        if best.cost <= found[0] * _NEARLY_AS_FAST:
             break
     return best
 

@@ -1,13 +1,15 @@
 """Where to cut a model into groups: a shortest path over the cuts between its steps."""
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
 from sipnn_tools.plan.group import Group, alone, fused, speeds
 from sipnn_tools.plan.survey import Survey
-from sipnn_tools.plan.windows import Fit, best_fit
+from sipnn_tools.plan.windows import Fit, best_fit, ideal_cost
 
 _LONGEST = 64  # steps in a group
 _SHORT = 3  # steps that a part may need to write over its input
@@ -15,6 +17,8 @@ _WAIST = 1.125  # a cut this close to the narrower end is as good a place to sto
 _INPUT_SHARE = 4  # at most one in so many of an input's rows is held, where it is read in rows
 
 Choice = TypeVar("Choice")
+# From a start, an end, the score up to the start and the score to beat at the end.
+Improve = Callable[[int, int, float, float], tuple[float, Choice] | None]
 
 
 class Search:
@@ -23,9 +27,10 @@ class Search:
         self._speeds = cache(lambda start, end: speeds(survey, start, end))
         self._fused = cache(lambda start, end, speed: fused(survey, start, end, speed))
         self._alone = [alone(survey, place) for place in range(len(survey.steps))]
+        self._floors = list(itertools.accumulate(map(ideal_cost, self._alone), initial=0))
         self._earliest = _earliest_starts(survey)
         self._input = self._input_group()
-        self._starts = [self._useful_starts(end) for end in range(len(survey.steps) + 1)]
+        self._starts = cache(self._useful_starts)
 
     def unfused(self) -> list[Group]:
         """Each step alone, but for those that share the rows of the input as they come."""
@@ -34,40 +39,41 @@ class Search:
         return [*self._alone[: self._input.start], self._input, *self._alone[self._input.end :]]
 
     def fastest_unfused(self, budget: int) -> list[Fit]:
-        options = (self._options(group.start, group.end, budget) for group in self.unfused())
-        return [min(each, key=lambda option: option[0])[1] for each in options]
+        options = (self._cheapest(group.start, group.end, budget, math.inf) for group in self.unfused())
+        return [option[1] for option in options if option]
 
     def smallest(self) -> list[Group]:
         """The groups with the lowest peak."""
 
-        def options(start: int, end: int, peak: float) -> Iterator[tuple[float, Group]]:
-            if group := next(self._groups(start, end), None):
-                yield max(peak, group.least_size), group
+        def improve(start: int, end: int, peak: float, to_beat: float) -> tuple[float, Group] | None:
+            group = self._slowest(start, end) if peak < to_beat else None
+            return (max(peak, group.least_size), group) if group else None
 
-        found = self._shortest_path(options)
+        found = self._shortest_path(improve)
         assert found
         return found[1]
 
     def fastest(self, budget: int) -> tuple[float, list[Fit]] | None:
         """The least work whose live bytes keep within the budget, with its cost."""
+        live, floors = self._survey.live, self._floors
 
-        def options(start: int, end: int, so_far: float) -> Iterator[tuple[float, Fit]]:
-            if max(self._survey.live[start], self._survey.live[end]) <= budget:
-                yield from ((so_far + cost, fit) for cost, fit in self._options(start, end, budget))
+        def improve(start: int, end: int, so_far: float, to_beat: float) -> tuple[float, Fit] | None:
+            if max(live[start], live[end]) > budget or so_far + floors[end] - floors[start] >= to_beat:
+                return None
+            option = self._cheapest(start, end, budget, to_beat - so_far)
+            return (so_far + option[0], option[1]) if option else None
 
-        return self._shortest_path(options)
+        return self._shortest_path(improve)
 
-    def _shortest_path(
-        self, options: Callable[[int, int, float], Iterator[tuple[float, Choice]]]
-    ) -> tuple[float, list[Choice]] | None:
+    def _shortest_path(self, improve: Improve[Choice]) -> tuple[float, list[Choice]] | None:
         count = len(self._survey.steps)
         scores = [0.0] + [math.inf] * count
         back: dict[int, tuple[int, Choice]] = {}
         for end in range(1, count + 1):
-            for start in self._starts[end]:
-                for score, choice in options(start, end, scores[start]) if scores[start] < math.inf else ():
-                    if score < scores[end]:
-                        scores[end], back[end] = score, (start, choice)
+            for start in self._starts(end):
+                option = improve(start, end, scores[start], scores[end])
+                if option and option[0] < scores[end]:
+                    scores[end], back[end] = option[0], (start, option[1])
         if count not in back:
             return None
         choices, end = [], count
@@ -76,38 +82,42 @@ class Search:
             choices.append(choice)
         return scores[count], choices[::-1]
 
-    def _options(self, start: int, end: int, budget: int) -> Iterator[tuple[int, Fit]]:
+    def _cheapest(self, start: int, end: int, budget: int, to_beat: float) -> tuple[int, Fit] | None:
         """From the highest bands that fit, downwards for as long as the room that this frees pays."""
-        fitting = []
-        for group in self._groups(start, end):
-            if group.least_size > budget:
-                break
-            fitting.append(group)
-        lowest = math.inf
-        for group in reversed(fitting):
-            cost, fit = best_fit(group, budget)
-            if cost >= lowest:
-                return
-            lowest = cost
-            yield cost, fit
-
-    def _groups(self, start: int, end: int) -> Iterator[Group]:
-        """The ways to run these steps, from the lowest bands up."""
+        slowest = self._slowest(start, end)
+        if not slowest or slowest.least_size > budget:
+            return None
         if end - start == 1:
-            yield self._alone[start]
-            return
-        groups = filter(None, (self._fused(start, end, speed) for speed in self._speeds(start, end)))
-        for index, group in enumerate(groups):
-            if index and _holds_much_input(group):
-                return
-            yield group
+            return best_fit(slowest, budget)
+
+        def fitting(speed: tuple[int, int]) -> Group | None:
+            group = self._fused(start, end, speed)
+            return group if group and group.least_size <= budget and not _holds_much_input(group) else None
+
+        faster = self._speeds(start, end)[1:]
+        faster = faster[: bisect_left(faster, True, key=lambda speed: not fitting(speed))]
+        best = None
+        for group in itertools.chain(filter(None, map(fitting, reversed(faster))), [slowest]):
+            if ideal_cost(group) >= to_beat:
+                break
+            option = best_fit(group, budget)
+            if best and option[0] >= best[0]:
+                break
+            best, to_beat = option, min(to_beat, option[0])
+        return best
+
+    def _slowest(self, start: int, end: int) -> Group | None:
+        """The way to run these steps in the lowest bands, and so in the least memory."""
+        if end - start == 1:
+            return self._alone[start]
+        return self._fused(start, end, self._speeds(start, end)[0])
 
     def _input_group(self) -> Group | None:
         """The shortest group in which an input that comes in rows need not be whole."""
         for start, step in enumerate(self._survey.steps):
             end = step.output.last + 1 if step.takes_rows else 0
             if start + 1 < end < len(self._earliest) and self._earliest[end] <= start:
-                group = next(self._groups(start, end), None)
+                group = self._slowest(start, end)
                 return group if group and group.rings[step.output].rows else None
         return None
 

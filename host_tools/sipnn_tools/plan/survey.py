@@ -5,7 +5,7 @@ import io
 import itertools
 import math
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from sipnn.layers import ports
@@ -52,11 +52,11 @@ class Step:
     least_window: int
     most_window: int
 
-    @property
+    @cached_property
     def takes_rows(self) -> bool:
         return _role(self.layer, "Input") == ports.IN_ROWS
 
-    @property
+    @cached_property
     def output(self) -> Buffer:
         """A step that joins has just one."""
         return next(iter(self.writes))

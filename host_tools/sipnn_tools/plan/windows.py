@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sipnn_tools.plan.cost import step_cost, turns_cost, visits
 from sipnn_tools.plan.group import Group
 
-_TRIALS = 5
+_TRIALS = 4
 
 
 class Fit(NamedTuple):
@@ -18,6 +18,11 @@ class Fit(NamedTuple):
         return turns_cost(group.steps, group.paces) + sum(
             step_cost(step, pace, window, turn in self.residents) for turn, (step, pace, window) in turns
         )
+
+
+def ideal_cost(group: Group) -> int:
+    """With room for every weight."""
+    return Fit(group, frozenset(range(len(group.steps)))).cost([step.most_window for step in group.steps])
 
 
 def best_fit(group: Group, budget: int) -> tuple[int, Fit]:
