@@ -36,7 +36,7 @@ class Variant:
         return build_package(self.cpu, self.kernels, names, self.circuitpython)
 
     def _is_native(self, name: str) -> bool:
-        if self.kernels == "bytecode":
+        if not name.startswith("kernels/"):
             return False
-        (data,) = build_package(self.cpu, self.kernels, [name]).values()
-        return data[2] >> 2 != 0  # the architecture
+        built = build_package(self.cpu, self.kernels, [name])
+        return any(data[2] >> 2 for data in built.values())  # the architecture
