@@ -1,43 +1,68 @@
 """Sums of products, added to outputs. Several at once share their loads, and stay in an FPU's registers."""
 
 from ..language import ptrf
+from ._subset import outline
 
 
+@outline
 def four_by_four(
     af: ptrf, y: int, y_out: int, y_pixel: int, x: int, x_step: int, wf: ptrf, w: int, w_out: int, count: int
 ) -> None:
-    """Four rows of weights, for four pixels that lie side by side."""
+    """Four rows of weights, for four pixels that lie side by side, two weights at a time."""
     a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = 0.0
-    for at in range(w, w + count):
+    at = w
+    for _ in range(count >> 1):
         x0 = af[x]
         x1 = af[x + 1]
         x2 = af[x + 2]
         x3 = af[x + 3]
         x += x_step
-        weight = wf[at]
-        a0 += weight * x0
-        a1 += weight * x1
-        a2 += weight * x2
-        a3 += weight * x3
-        weight = wf[at + w_out]
-        b0 += weight * x0
-        b1 += weight * x1
-        b2 += weight * x2
-        b3 += weight * x3
-        weight = wf[at + 2 * w_out]
-        c0 += weight * x0
-        c1 += weight * x1
-        c2 += weight * x2
-        c3 += weight * x3
-        weight = wf[at + 3 * w_out]
-        d0 += weight * x0
-        d1 += weight * x1
-        d2 += weight * x2
-        d3 += weight * x3
+        z0 = af[x]
+        z1 = af[x + 1]
+        z2 = af[x + 2]
+        z3 = af[x + 3]
+        x += x_step
+        first = wf[at]
+        second = wf[at + 1]
+        a0 += first * x0 + second * z0
+        a1 += first * x1 + second * z1
+        a2 += first * x2 + second * z2
+        a3 += first * x3 + second * z3
+        first = wf[at + w_out]
+        second = wf[at + w_out + 1]
+        b0 += first * x0 + second * z0
+        b1 += first * x1 + second * z1
+        b2 += first * x2 + second * z2
+        b3 += first * x3 + second * z3
+        first = wf[at + 2 * w_out]
+        second = wf[at + 2 * w_out + 1]
+        c0 += first * x0 + second * z0
+        c1 += first * x1 + second * z1
+        c2 += first * x2 + second * z2
+        c3 += first * x3 + second * z3
+        first = wf[at + 3 * w_out]
+        second = wf[at + 3 * w_out + 1]
+        d0 += first * x0 + second * z0
+        d1 += first * x1 + second * z1
+        d2 += first * x2 + second * z2
+        d3 += first * x3 + second * z3
+        at += 2
     _add_four(af, y, y_pixel, a0, a1, a2, a3)
     _add_four(af, y + y_out, y_pixel, b0, b1, b2, b3)
     _add_four(af, y + 2 * y_out, y_pixel, c0, c1, c2, c3)
     _add_four(af, y + 3 * y_out, y_pixel, d0, d1, d2, d3)
+    if count & 1:
+        for out in range(4):
+            last = wf[at + out * w_out]
+            _add_four(
+                af,
+                y + out * y_out,
+                y_pixel,
+                last * af[x],
+                last * af[x + 1],
+                last * af[x + 2],
+                last * af[x + 3],
+            )
 
 
 def one_by_four(

@@ -5,6 +5,17 @@ import struct
 
 from ..language import ptr8
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+
+def outline(function: "T") -> "T":
+    """Compiled on its own, so that its loops have all the registers."""
+    return function
+
 
 def misalignment(pointer: ptr8) -> int:
     """The address modulo 4. Bytecode cannot see addresses, so it says -1."""

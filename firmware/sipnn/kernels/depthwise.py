@@ -1,4 +1,4 @@
-"""Float depthwise convolution with zero pads, added to what the output holds, four channels at a time."""
+"""Float depthwise convolution with zero pads, added to what the output holds."""
 
 from ..language import ptr8, ptr32, ptrf
 from ..record import ROW, ROW_END, UNIT, UNIT_END, UNIT_SIZE, WEIGHTS
@@ -14,12 +14,72 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
     taps = op[DOWN + TAPS] * op[ACROSS + TAPS]
     first = op[UNIT] * ((op[UNIT_SIZE] >> 2) // taps)
     end = op[UNIT_END] * ((op[UNIT_SIZE] >> 2) // taps)
-    for channel in range(first, end, 4):
-        _four(op, af, channel, min(3, end - 1 - channel), wf, (op[WEIGHTS] >> 2) + (channel - first) * taps)
+    w = (op[WEIGHTS] >> 2) - first * taps
+    if op[DOWN + TAPS] == 3 and op[ACROSS + TAPS] == 3 and op[ACROSS + DILATION] == 1:
+        for channel in range(first, end):
+            _three_by_three(op, af, channel, wf, w + channel * 9)
+    else:
+        for channel in range(first, end, 4):
+            _four(op, af, channel, min(3, end - 1 - channel), wf, w + channel * taps)
+
+
+def _three_by_three(op: ptr32, af: ptrf, channel: int, wf: ptrf, w: int) -> None:
+    """The weights stay in registers. A line in the padding gets zeros for weights, and reads another."""
+    height = op[DOWN + SIZE]
+    width = op[ACROSS + SIZE]
+    stride = op[ACROSS + STRIDE]
+    columns = op[ACROSS + OUTPUTS]
+    x = op[_X] + channel // op[_MULTIPLIER] * height * width
+    for row in range(op[ROW] * op[_CHUNK], min(op[ROW_END] * op[_CHUNK], op[DOWN + OUTPUTS])):
+        a0 = a1 = a2 = b0 = b1 = b2 = c0 = c1 = c2 = 0.0
+        a = b = c = x
+        line = row * op[DOWN + STRIDE] - op[DOWN + PAD]
+        if 0 <= line < height:
+            a += line * width
+            a0 = wf[w]
+            a1 = wf[w + 1]
+            a2 = wf[w + 2]
+        line += op[DOWN + DILATION]
+        if 0 <= line < height:
+            b += line * width
+            b0 = wf[w + 3]
+            b1 = wf[w + 4]
+            b2 = wf[w + 5]
+        line += op[DOWN + DILATION]
+        if 0 <= line < height:
+            c += line * width
+            c0 = wf[w + 6]
+            c1 = wf[w + 7]
+            c2 = wf[w + 8]
+        left = -op[ACROSS + PAD]
+        start = op[_Y] + (channel * op[DOWN + OUTPUTS] + row) * columns
+        if stride == 1 and left == -1 and columns == width:
+            # Each column of inputs is read once, for the three outputs that it is part of.
+            here = a1 * af[a] + b1 * af[b] + c1 * af[c]
+            ahead = a0 * af[a] + b0 * af[b] + c0 * af[c]
+            for at in range(1, width):
+                top = af[a + at]
+                middle = af[b + at]
+                bottom = af[c + at]
+                af[start + at - 1] += here + a2 * top + b2 * middle + c2 * bottom
+                here = ahead + a1 * top + b1 * middle + c1 * bottom
+                ahead = a0 * top + b0 * middle + c0 * bottom
+            af[start + width - 1] += here
+            continue
+        for y in range(start, start + columns):
+            total = af[y]
+            if 0 <= left < width:
+                total += a0 * af[a + left] + b0 * af[b + left] + c0 * af[c + left]
+            if 0 <= left + 1 < width:
+                total += a1 * af[a + left + 1] + b1 * af[b + left + 1] + c1 * af[c + left + 1]
+            if 0 <= left + 2 < width:
+                total += a2 * af[a + left + 2] + b2 * af[b + left + 2] + c2 * af[c + left + 2]
+            af[y] = total
+            left += stride
 
 
 def _four(op: ptr32, af: ptrf, channel: int, last: int, wf: ptrf, w0: int) -> None:
-    """Lanes after `last` repeat its work, and are not stored."""
+    """Four channels at once. Lanes after `last` repeat its work, and are not stored."""
     width = op[ACROSS + SIZE]
     kernel_w = op[ACROSS + TAPS]
     taps = op[DOWN + TAPS] * kernel_w

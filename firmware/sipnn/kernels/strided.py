@@ -64,7 +64,11 @@ def _line(op: ptr32, af: ptrf, bf: ptrf, count: int, y: int, x: int, b: int) -> 
     y_step = op[op[LENGTH] - 3]
     x_step = op[op[LENGTH] - 2]
     b_step = op[op[LENGTH] - 1]
-    if kind == COPY:
+    if kind == COPY and b_step == 0:
+        value = bf[b]
+        for index in range(count):
+            af[y + index * y_step] = value
+    elif kind == COPY:
         for index in range(count):
             af[y + index * y_step] = bf[b + index * b_step]
     elif kind == ADD:

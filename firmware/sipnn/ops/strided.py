@@ -32,4 +32,4 @@ def check(room: "Room", *fields: int) -> None:
     work = 1
     for length, _ in b_axes:
         work *= length
-    fits(room, work)
+    fits(room, work // max(room.unit // 4, 1))  # each weight is used once for a float of the arena at most

@@ -50,7 +50,13 @@ class Planner:
                 index += 1
             buffer[_AT] = at
             placed.insert(index, buffer)
-        return max([0] + [buffer[_AT] + buffer[_SIZE] for buffer in placed]) + SLACK
+        end = max([0] + [buffer[_AT] + buffer[_SIZE] for buffer in placed])
+        # A larger window is faster, so each takes whatever is free above it.
+        for index, (workspace, _, _) in enumerate(self._layers):
+            at = workspace[_AT]
+            above = [each[_AT] for each in placed if each[_AT] > at and each[_FIRST] <= index <= each[_LAST]]
+            workspace[_SIZE] = min(above + [end]) - at
+        return end + SLACK
 
     def plan(self, index: int) -> list[int]:
         workspace, scratch, fresh = self._layers[index]

@@ -1,6 +1,7 @@
 """Float layers, in ncnn's layouts and with its meanings. Each builder takes a Builder and its ids by name."""
 
 from ...errors import DamagedModelError, UnsupportedModelError
+from ...language import const
 from ...model import import_part
 from ...params import PLAN
 from .ids import TABLE
@@ -13,9 +14,15 @@ if TYPE_CHECKING:
     from ...builder import Builder
     from ...params import ParamDict
 
+# The table's marks.
+_REFUSED = const(33)  # !
+_INCLUDED = const(43)  # +
+_SAME = const(64)  # @
+_ARRAY = const(91)  # [
+
 
 def find_layer(kind: bytes) -> "Callable[[Builder], None]":
-    module, function = _line(kind)[0].split(".")
+    module, function = _line(kind, TABLE)[0].decode().split(".")
     build = getattr(import_part("layers.ncnn." + module), function)
 
     def checked(builder: "Builder") -> None:
@@ -33,11 +40,13 @@ def kinds() -> list[bytes]:
 
 def layer_ids(kind: bytes) -> "dict[str, tuple[int, Any]]":
     """For each name, the id and the default: a number, an empty list, or the name whose value it takes."""
-    return {
-        name: (key, default[1:] if default[0] == "@" else [] if default[0] == "[" else _number(default))
-        for key, name, default in _entries(kind)
-        if default[0] != "!"
-    }
+    ids: dict[str, tuple[int, Any]] = {}
+    for key, name, default in _entries(kind, TABLE):
+        if default[0] == _SAME:
+            ids[name] = (key, default[1:].decode())
+        elif default[0] != _REFUSED:
+            ids[name] = (key, [] if default[0] == _ARRAY else (float if b"." in default else int)(default))
+    return ids
 
 
 def read_ids(kind: bytes, params: "ParamDict", table: str = TABLE) -> "dict[str, Any]":
@@ -46,15 +55,17 @@ def read_ids(kind: bytes, params: "ParamDict", table: str = TABLE) -> "dict[str,
     entries = _entries(kind, table)
     refuse_other_ids(params, [entry[0] for entry in entries])
     for key, name, default in entries:
-        if default[0] == "!":
-            if params.has(key) and (default == '!"' or params.integer(key) != int(default[1:])):
+        if default[0] == _REFUSED:
+            if params.has(key) and (default == b'!"' or params.integer(key) != int(default[1:])):
                 raise UnsupportedModelError("its option %s (id %d) is not supported" % (name, key))
-        elif default[0] == "[":
-            values[name] = params.integers(key) if default == "[]" else params.reals(key)
-        elif "." in default:
+        elif default[0] == _ARRAY:
+            values[name] = params.integers(key) if default == b"[]" else params.reals(key)
+        elif default[0] == _SAME:
+            values[name] = params.integer(key, values[default[1:].decode()])
+        elif b"." in default:
             values[name] = params.real(key, float(default))
         else:
-            values[name] = params.integer(key, values[default[1:]] if default[0] == "@" else int(default))
+            values[name] = params.integer(key, int(default))
     return values
 
 
@@ -65,23 +76,20 @@ def refuse_other_ids(params: "ParamDict", known: "Sequence[int]") -> None:
             raise UnsupportedModelError("its id %d is not supported" % key)
 
 
-def _line(kind: bytes, table: str = TABLE) -> list[str]:
+def _line(kind: bytes, table: str) -> list[bytes]:
+    """As bytes, because MicroPython searches all its interned strings whenever it makes a str."""
     at = table.find("\n%s " % kind.decode()) if max(kind) < 128 else -1
     if at < 0:
         raise UnsupportedModelError("this type of layer is not supported")
-    return table[at : table.find("\n", at + 1)].split()[1:]
+    return table[at : table.find("\n", at + 1)].encode().split()[1:]
 
 
-def _entries(kind: bytes, table: str = TABLE) -> list[tuple[int, str, str]]:
+def _entries(kind: bytes, table: str) -> list[tuple[int, str, bytes]]:
     entries = []
     for word in _line(kind, table)[1:]:
-        if word[0] == "+":
-            entries += _entries(word[1:].encode(), table)
+        if word[0] == _INCLUDED:
+            entries += _entries(word[1:], table)
         else:
-            key, name, default = (word + ":0").replace("=", ":").split(":")[:3]
-            entries.append((int(key), name, default))
+            parts = word.replace(b"=", b":").split(b":")
+            entries.append((int(parts[0]), parts[1].decode(), parts[2] if len(parts) > 2 else b"0"))
     return entries
-
-
-def _number(text: str) -> float:
-    return float(text) if "." in text else int(text)

@@ -1,4 +1,4 @@
-"""Functions of two or more blobs."""
+"""Functions of two or more operands."""
 
 from ...kernels._codes import (
     ACCUMULATE,
@@ -13,10 +13,11 @@ from ...kernels._codes import (
     MULTIPLY,
     POWER,
     REMAINDER,
+    SIGMOID,
     SPECIAL,
     SUBTRACT,
 )
-from .checks import choice, fit
+from .checks import axis_of, choice, fit
 from .floats import Floats, apply, copy, evaluate, floats, output, scratch
 
 TYPE_CHECKING = False
@@ -71,6 +72,18 @@ def eltwise(builder: "Builder", ids: "Ids") -> None:
             apply(builder, ACCUMULATE, y, floats(blobs[index]), factors[index])
         else:
             apply(builder, function, y, x if index == 1 else y, floats(blobs[index]))
+
+
+def glu(builder: "Builder", ids: "Ids") -> None:
+    x = floats(builder.expect(1)[0])
+    axis = axis_of(builder, ids["axis"], len(x.shape))
+    half = x.shape[axis] // 2
+    fit(builder, x.shape[axis] == 2 * half)
+    values = x.cut(axis, 0, half)
+    y = output(builder, values.shape)
+    copy(builder, y, x.cut(axis, half, half))
+    evaluate(builder, SIGMOID, y, y)
+    apply(builder, MULTIPLY, y, y, values)
 
 
 def _aligned(view: Floats, other: "tuple[int, ...]") -> Floats:

@@ -1,10 +1,9 @@
-"""Layers that scale each channel, or normalise."""
+"""Layers that have a value for each channel."""
 
-from ...kernels._codes import ACCUMULATE, ADD, DEVIATION, DIVIDE, MULTIPLY, RSQRT, SLOPE, SUBTRACT
+from ...kernels._codes import ADD, DEVIATION, DIVIDE, MULTIPLY, SLOPE, SUBTRACT
 from ...model import count_of
 from .checks import choice, fit, supported
-from .floats import Floats, apply, evaluate, floats, held, in_place, output, raw, scratch
-from .reduction import gather
+from .floats import Floats, apply, evaluate, floats, held, in_place, output, raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,34 +42,6 @@ def scale(builder: "Builder", ids: "Ids") -> None:
 def prelu(builder: "Builder", ids: "Ids") -> None:
     y, x = _by_channel(builder, ids["slopes"], ids["slopes"] == 1)
     apply(builder, SLOPE, y, x, raw(builder, ids["slopes"], 1))
-
-
-def layer_norm(builder: "Builder", ids: "Ids") -> None:
-    y, x = in_place(builder)
-    # ncnn takes the innermost axes that hold `size` values, but never the channels; failing that, all it may.
-    sizes = [count_of(x.shape[axis:]) for axis in range(len(x.shape) > 1, len(x.shape))]
-    size = ids["size"] or sizes[0]
-    fit(builder, size in sizes and (ids["size"] or not ids["affine"]))
-    rows = count_of(x.shape) // size
-    y = y.shaped(rows, size)
-    _normalise(builder, y, x.shaped(rows, size), ids["eps"])
-    if choice(ids, "affine"):
-        apply(builder, MULTIPLY, y, y, raw(builder, 1, size))
-        apply(builder, ADD, y, y, raw(builder, 1, size))
-
-
-def _normalise(builder: "Builder", y: Floats, x: Floats, epsilon: float) -> None:
-    """Give each row a mean of 0 and a variance of 1."""
-    rows, size = x.shape
-    total = scratch(builder, rows, 1)
-    gather(builder, ADD, total, x)
-    apply(builder, DIVIDE, total, total, size)
-    apply(builder, SUBTRACT, y, x, total)
-    gather(builder, ACCUMULATE, total, y)
-    apply(builder, DIVIDE, total, total, size)
-    apply(builder, ADD, total, total, epsilon)
-    evaluate(builder, RSQRT, total, total)
-    apply(builder, MULTIPLY, y, y, total)
 
 
 def _by_channel(builder: "Builder", channels: int, shared: bool = False) -> tuple[Floats, Floats]:

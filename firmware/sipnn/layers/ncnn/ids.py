@@ -15,11 +15,20 @@ ConvolutionDepthWise1D convolution.in_1d +Convolution1D 7:group=1
 Convolution convolution.in_2d +Convolution1D 11:kernel_h=@kernel_w 12:dilation_h=@dilation_w \
 13:stride_h=@stride_w 14:pad_top=@pad_left 16:pad_bottom=@pad_top 8:int8
 ConvolutionDepthWise convolution.in_2d +Convolution 7:group=1
+Deconvolution1D deconvolution.build 0:out 1:kernel_w 2:dilation_w=1 3:stride_w=1 4:pad_left \
+15:pad_right=@pad_left 18:extra_w 20:out_w 5:bias 6:weight_count 9:activation 10:activation_params=[.] \
+28:dynamic_weight=!0
+DeconvolutionDepthWise1D deconvolution.build +Deconvolution1D 7:group=1
+Deconvolution deconvolution.build +Deconvolution1D 11:kernel_h=@kernel_w 12:dilation_h=@dilation_w \
+13:stride_h=@stride_w 14:pad_top=@pad_left 16:pad_bottom=@pad_top 19:extra_h=@extra_w 21:out_h=@out_w
+DeconvolutionDepthWise deconvolution.build +Deconvolution 7:group=1
 InnerProduct linear.inner_product 0:out 1:bias 2:weight_count 8:int8 9:activation 10:activation_params=[.]
 Gemm matrices.gemm 0:alpha=1. 1:beta=1. 2:transpose_a 3:transpose_b 4:constant_a 5:constant_b 6:constant_c \
 7:m 8:n 9:k 10:c_shape 11:output_n1m 12:output_elempack=!0 13:output_elemtype=!0 \
 14:transpose_output 18:quantize_term=!0
 MatMul matrices.matmul 0:transpose_b
+MultiHeadAttention attention.build 0:size 1:heads=1 2:weight_count 3:key_width=@size 4:value_width=@size \
+5:attn_mask=!0 6:scale=0. 7:kv_cache=!0 18:quantize_term=!0
 Pooling1D pooling.in_1d 0:type 1:kernel_w 2:stride_w=1 3:pad_left 14:pad_right=@pad_left 4:global_pooling \
 5:pad_mode 6:count_pad 7:adaptive 8:out_w
 Pooling pooling.in_2d +Pooling1D 11:kernel_h=@kernel_w 12:stride_h=@stride_w 13:pad_top=@pad_left \
@@ -45,10 +54,15 @@ Dropout activations.dropout 0:scale=1.
 UnaryOp activations.unary_op 0:op
 BinaryOp arithmetic.binary_op 0:op 1:with_scalar 2:b=0.
 Eltwise arithmetic.eltwise 0:op 1:coefficients=[.]
+GLU arithmetic.glu 0:axis
 BatchNorm channels.batch_norm 0:channels 1:eps=0.
 Scale channels.scale 0:size 1:bias
 PReLU channels.prelu 0:slopes
-LayerNorm channels.layer_norm 0:size 1:eps=.001 2:affine=1
+LayerNorm norms.layer_norm 0:size 1:eps=.001 2:affine=1
+RMSNorm norms.layer_norm +LayerNorm
+InstanceNorm norms.group_norm 0:channels 1:eps=.001 2:affine=1
+GroupNorm norms.group_norm 0:group=1 1:channels 2:eps=.001 3:affine=1
+Normalize norms.normalize 0:across_space 1:shared 2:eps=.0001 3:scales 4:across_channels=1 9:eps_mode
 Softmax reduction.softmax 0:axis 1:fixbug
 Reduction reduction.reduction 0:op 1:all=1 2:coefficient=1. 3:axes=[] 4:keep_dims 5:fixbug
 Reshape shapes.reshape 0:w=-233 1:h=-233 11:d=-233 2:c=-233 3:permute=!0 6:shape_expression=!" \
@@ -63,6 +77,7 @@ Concat movement.concat 0:axis
 Slice movement.split 0:sizes=[] 1:axis 2:indices=[]
 ShuffleChannel movement.shuffle_channel 0:group=1 1:reverse
 PixelShuffle movement.pixel_shuffle 0:factor=1 1:mode
+Reorg movement.pixel_unshuffle +PixelShuffle
 Tile movement.tile 0:axis 1:tiles=1 2:repeats=[]
 Padding margins.padding 0:top 1:bottom 2:left 3:right 4:type 5:value=0. 6:channel_values 7:front 8:behind
 Crop margins.crop 0:offset_w 1:offset_h 13:offset_d 2:offset_c 3:out_w 4:out_h 14:out_d 5:out_c 6:margin_w \

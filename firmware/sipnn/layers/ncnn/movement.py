@@ -94,6 +94,20 @@ def pixel_shuffle(builder: "Builder", ids: "Ids") -> None:
     _emit(builder, x, (channels, height * factor, width * factor))
 
 
+def pixel_unshuffle(builder: "Builder", ids: "Ids") -> None:
+    x = floats(builder.expect(1)[0])
+    factor = ids["factor"]
+    fit(builder, len(x.shape) == 3 and 0 < factor <= min(x.shape[1:]))
+    channels, height, width = x.shape[0], x.shape[1] // factor, x.shape[2] // factor
+    plane, row, _ = x.strides
+    x = Floats(x.at, (channels, factor, factor, height, width), (plane, row, 1, factor * row, factor))
+    _emit(
+        builder,
+        x.ordered(1, 2, 0, 3, 4) if choice(ids, "mode") else x,
+        (channels * factor * factor, height, width),
+    )
+
+
 def tile(builder: "Builder", ids: "Ids") -> None:
     x = floats(builder.expect(1)[0])
     rank, repeats = len(x.shape), ids["repeats"]

@@ -26,7 +26,7 @@ _LAST_TURN = (0, 1, 0, 1)
 def recurrent(builder: "Builder", ids: "Ids") -> None:
     cell, gates, bias_rows = _CELLS[builder.kind]
     out = ids["out"]
-    size = ids.get("hidden", out)
+    size = ids["hidden"] if cell == LSTM else out
     directions = 2 if choice(ids, "direction", 3) == 2 else 1
     lengths = (out, size) if cell == LSTM else (out,)
     x = floats(builder.expect(1 if len(builder.inputs) < 2 else 1 + len(lengths))[0])

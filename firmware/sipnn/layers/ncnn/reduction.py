@@ -46,7 +46,12 @@ _LOG_SUM_EXP = const(10)
 def softmax(builder: "Builder", ids: "Ids") -> None:
     y, x = in_place(builder)
     _refuse_old_axes(ids, ids["axis"])
-    total = scratch(builder, *_kept(builder, x, [ids["axis"]]))
+    share_out(builder, y, x, ids["axis"])
+
+
+def share_out(builder: "Builder", y: Floats, x: Floats, axis: int) -> None:
+    """y = the softmax of x."""
+    total = scratch(builder, *_kept(builder, x, [axis]))
     _exponentials(builder, y, x, total)
     gather(builder, ADD, total, y)
     apply(builder, DIVIDE, y, y, total)
