@@ -29,15 +29,15 @@ def test_missing_file(tmp_path):
 def test_every_refusal_is_listed_at_once(tmp_path):
     m = Model()
     x = m.Hardmax(m.Hardmax(m.input(1, 2, 3, 3, 3), name="first"), name="second")
-    x = m.Conv(x, m.weights(2, 2, 1, 1, 1), name="volume")
-    m.CumSum(m.Relu(m.Magic(x, name="spell", domain="mine")), 1, name="tally")
+    x = m.ConvTranspose(x, m.weights(2, 2, 1, 1, 1), name="volume")
+    m.NonZero(m.Relu(m.Magic(x, name="spell", domain="mine")), name="tally")
     with pytest.raises(SipnnError) as raised:
         read_onnx(m.save(tmp_path))
     assert str(raised.value).splitlines()[1:-1] == [
         "  Hardmax (unsupported operator): node 'first', 'second'",
-        "  Conv (more than two spatial axes): node 'volume'",
+        "  ConvTranspose (more than 2 spatial axes): node 'volume'",
         "  mine.Magic (unsupported operator): node 'spell'",
-        "  CumSum (supported only on constants): node 'tally'",
+        "  NonZero (supported only on constants): node 'tally'",
     ]
     assert "--outputs" in str(raised.value)
 
@@ -57,7 +57,9 @@ FAULTS = {
     "larger than its input": lambda m, x: m.Conv(x, m.weights(1, 3, 5)),
     "no attribute colour": lambda m, x: m.Relu(x, colour=1),
     "may be NaN": lambda m, x: m.Where(m.Greater(x, 0.0), m.Log(x), x),
-    "must be a constant": lambda m, x: m.Gather(m.weights(9, 2), m.Cast(x, to=7)),
+    "must be a constant": lambda m, x: m.Reshape(x, m.Cast(x, to=7)),
+    "outside an integer product": lambda m, x: m.Cast(m.DynamicQuantizeLinear(x, outputs=3)[0], to=1),
+    "an embedding": lambda m, x: m.Gather(m.weights(9, 2), m.Cast(x, to=7)),
     "none of its outputs": lambda m, x: m.Shape(x),
 }
 

@@ -1,4 +1,4 @@
-"""Kernels on records made by hand: in bands, and with ids, shapes and weights that no converter would write."""
+"""Kernels on bare records: in bands, and with ids, shapes and weights that no converter would write."""
 
 import copy
 import importlib
@@ -49,7 +49,7 @@ class Operation:
         return importlib.import_module(f"sipnn.ops.{self.name}")
 
     def run(self, compiled, banded=False, over=None):
-        """The output's bytes. `banded` keeps one row of each image; `over` is an input that the output replaces."""
+        """The output. `banded` keeps one row of each image; `over` is an input that the output replaces."""
         scratch, unit, units = self.rules.needs(*self.images, *self.ids)
         rng, rings = np.random.default_rng(0), [1 if banded else image[0] for image in self.images]
         rows = [w * c * item for (_, w, c), item in zip(self.images, self.rules.ITEMS, strict=True)]

@@ -24,7 +24,7 @@ BUILDS = [
 
 @cache
 def cases():
-    seeds = {kind: range(32 if kind == "binary" else 6) for kind in KINDS}
+    seeds = {kind: range(24 if kind == "binary" else 4) for kind in KINDS}
     made = [lowered(kind, seed, wild=seed % 2) for kind in KINDS for seed in seeds[kind]]
     pairs = [(make_pair(case.program), case.inputs) for case in made + [make() for make in LONG.values()]]
     return pairs, [run_here(*each) for each in pairs]

@@ -47,6 +47,10 @@ REWRITES = {
         lambda m, x: conv(m, m.Transpose(m.Pad(x, [0, 1, 0, 0, 0, 0, 2, 0]), perm=TO_FIRST)),
         "Transpose Conv",
     ),
+    "causal crop": (lambda m, x: m.Relu(m.Slice(conv(m, x, pads=[2] * 4), [1, 0], [5, 4], [2, 3])), "Conv"),
+    "crop beyond the pads": (lambda m, x: m.Relu(m.Slice(conv(m, x), [1], [2], [2])), "Conv Slice"),
+    "crop of channels": (lambda m, x: m.Slice(conv(m, x), [1], [3], [1]), "Conv Slice"),
+    "slice of a slice": (lambda m, x: m.Slice(m.Slice(x, [3], [0], [1], [-1]), [0], [3], [1], [2]), "Slice"),
     "pad with ones": (lambda m, x: conv(m, m.Pad(x, [0, 0, 1, 1] * 2, 1.0)), "Pad Conv"),
     "transposes cancel": (
         lambda m, x: m.Transpose(m.Softmax(m.Tanh(m.Transpose(x, perm=TO_LAST))), perm=TO_FIRST),
@@ -106,3 +110,10 @@ def test_everything_between_convolutions_follows_their_layout(tmp_path):
     graph = convert_and_compare(m.save(tmp_path))[-1]
     assert "Transpose" not in kinds(graph)
     assert [(port.layout, port.planes) for port in graph.inputs + graph.outputs] == [("HWC", 4)] * 2
+
+
+def test_the_node_that_computes_keeps_its_name(tmp_path):
+    m = Model()
+    m.Conv(m.Transpose(m.input(1, 5, 3), perm=[0, 2, 1]), m.weights(2, 3, 2), name="mine")
+    for graph in convert_and_compare(m.save(tmp_path)):
+        assert [type(node.op).__name__ for node in graph.nodes if node.name == "mine"] == ["Conv"]

@@ -1,13 +1,15 @@
 """The inner loops of the kernels that only move bytes. The compiler unrolls nothing by itself."""
 
 from ..language import ptr8, ptr32
+from ._subset import misalignment
 
 
 def copy_runs(
     a8: ptr8, a32: ptr32, out: int, out_step: int, source: int, step: int, count: int, size: int
 ) -> None:
     """Copy `count` runs of `size` bytes."""
-    if (out | out_step | source | step | size) & 3 == 0:
+    # Bytecode, whose misalignment is -1, would allocate for a word beyond 31 bits.
+    if (out | out_step | source | step | size | misalignment(a8)) & 3 == 0:
         _copy_words(a32, out >> 2, out_step >> 2, source >> 2, step >> 2, count, size >> 2)
         return
     fours = size & -4

@@ -1,4 +1,4 @@
-"""Runs of bytes that are copied, blended or filled. The runs are weights, so each is clamped to its images."""
+"""Runs of bytes that are copied, blended or filled. They are weights, so each is clamped to its images."""
 
 from ..language import ptr8, ptr32, ptrf
 from ..record import CHANNELS, IDS, ROW, ROW_END, UNIT, UNIT_END, UNIT_SIZE, WEIGHTS, WIDTH, X, Y

@@ -1,4 +1,4 @@
-"""int8 layer normalisation. Means have 12 bits of fraction, and a variance is kept as mantissa and exponent."""
+"""int8 layer normalisation. Means have 12 bits of fraction; a variance has a mantissa and an exponent."""
 
 from ..language import ptr8, ptr32, ptrf
 from ..record import CHANNELS, IDS, ROW, ROW_END, UNIT, UNIT_END, UNIT_SIZE, WEIGHTS, WIDTH, X, Y

@@ -38,7 +38,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
 
 
 def _log2(value: int) -> int:
-    """Of a value from 2**14 on. Squaring the mantissa doubles its logarithm, which brings out the next bit."""
+    """Of a value from 2**14 on. Squaring the mantissa doubles its logarithm and brings out the next bit."""
     value = max(value, 1 << 14)
     log = 14
     while value >> 15:

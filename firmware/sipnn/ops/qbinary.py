@@ -1,8 +1,9 @@
 """Arithmetic on two images, each of whose axes is as long as the output's or is 1.
 
-With f = x * x2 * product + x * multiplier + x2 * multiplier2 + offset and g = x * other_multiplier + other_offset,
-F = f >> shift and G = g >> other_shift, the result is clamped to a byte and is, by `kind`: 0 F, 1 the greater of F and G,
-2 the lesser, 3 F where x < pivot and G elsewhere, 4 (f / (x2 - pivot) + g) >> shift, where a divisor of 0 counts as 1.
+With f = x * x2 * product + x * multiplier + x2 * multiplier2 + offset and g = x * other_multiplier +
+other_offset, F = f >> shift and G = g >> other_shift, the result is clamped to a byte and is, by `kind`: 0
+F, 1 the greater of F and G, 2 the lesser, 3 F where x < pivot and G elsewhere, 4 (f / (x2 - pivot) + g) >>
+shift, where a divisor of 0 counts as 1.
 """
 
 from ..errors import require

@@ -1,7 +1,8 @@
 """Padding and resizing along the innermost axis, by a list of `runs`.
 
 A run is four int32: its place in the output, its place in the input, its length, and the share, of 256,
-that the input `distance` further on has in it. With a negative place in the input, the last is a byte to fill with.
+that the input `distance` further on has in it. With a negative place in the input, the last is a byte to
+fill with.
 """
 
 from ..errors import require

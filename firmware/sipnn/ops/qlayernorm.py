@@ -1,7 +1,8 @@
 """Normalisation over the innermost axis. The weights are an int32 gain and bias for each of `places`.
 
 With V = (the sum of squared deviations >> drop) + epsilon, a result is
-(deviation / sqrt(V) * 2 ** (15 + boost) * gain + bias) >> shift. `fine_epsilon` has 12 bits of fraction, for a small V.
+(deviation / sqrt(V) * 2 ** (15 + boost) * gain + bias) >> shift.
+`fine_epsilon` has 12 bits of fraction, for a small V.
 """
 
 from ..errors import require

@@ -1,7 +1,8 @@
-"""The logarithm of a softmax over the innermost axis. The weights are 256 int32 exponentials, of `bits` bits of fraction.
+"""The logarithm of a softmax over the innermost axis.
 
-With d a value's distance below the greatest, and L the base-2 logarithm of the exponentials' sum with 12 bits of fraction,
-a result is (offset - min(d, limit) * multiplier - min(L, log_limit) * log_multiplier) >> 19.
+The weights are 256 int32 exponentials, of `bits` bits of fraction. With d a value's distance below the
+greatest, and L the base-2 logarithm of the exponentials' sum with 12 bits of fraction, a result is (offset
+- min(d, limit) * multiplier - min(L, log_limit) * log_multiplier) >> 19.
 """
 
 from ..errors import require

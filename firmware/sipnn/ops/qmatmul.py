@@ -1,6 +1,6 @@
 """Each row of x, as a matrix, times that row of x2. An input of one row serves them all.
 
-A sum of products is clamped to `limit` either way, and becomes ((sum >> drop) * multiplier + offset) >> shift.
+A sum of products is clamped to `limit` either way, then is ((sum >> drop) * multiplier + offset) >> shift.
 """
 
 from ..errors import require

@@ -1,6 +1,7 @@
 """Transposing, slicing and repeating within each row, as four nested loops round a copy of `size` bytes.
 
-Each loop has a count, a step through the input, where the first copy is from `start`, and one through the output.
+Each loop has a count, a step through the input, where the first copy is from `start`, and one through the
+output.
 """
 
 from ..errors import require

@@ -52,7 +52,10 @@ class Source:
 
     def reference(self, dequantised: bool) -> tuple[str, Reference]:
         """What the converted model is measured against, and its name."""
-        if not is_param(self.path) and not (dequantised and self.quantised):
+        rounds = self.quantised or (
+            not is_param(self.path) and "DynamicQuantizeLinear" in describe(self.path).operators
+        )
+        if not is_param(self.path) and not (dequantised and rounds):
             try:
                 return "onnxruntime", float_reference(self.path, self.as_read)
             except SipnnError:

@@ -84,7 +84,10 @@ class GraphWriter:
 
     def node(self, op: ops.Op, inputs: Sequence[str], shapes: Sequence[Shape]) -> list[str]:
         outputs = [self.tensor(self.label, shape) for shape in shapes]
-        self.graph.nodes.append(Node(self._node_names.fresh(self.label), op, list(inputs), outputs))
+        # The plain name, which users give to --keep-float, is left for the node that computes.
+        serves = isinstance(op, ops.Reshape | ops.Transpose | ops.Constant)
+        name = f"{self.label}:{type(op).__name__}" if serves else self.label
+        self.graph.nodes.append(Node(self._node_names.fresh(name), op, list(inputs), outputs))
         return outputs
 
     def emit(self, op: ops.Op, inputs: Sequence[str], shape: Shape) -> str:

@@ -8,12 +8,15 @@ import numpy as np
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import use_counts, without_dead_nodes
 from sipnn_tools.graph.evaluate import run_node
-from sipnn_tools.graph.model import Graph, Node
-from sipnn_tools.graph.ops import Bounds, Floats
+from sipnn_tools.graph.model import Graph, Node, Shape
+from sipnn_tools.graph.ops import Bounds, Floats, Pair
 from sipnn_tools.passes.relayout import compact
 from sipnn_tools.passes.views import Order, permuted
 
+Pairs = tuple[Pair, ...]
+
 _ONE, _ZERO = np.ones((), np.float32), np.zeros((), np.float32)
+_MOST_PICKS = 8  # between a layer and its clip; a limit keeps the pass linear
 
 
 def fold(graph: Graph) -> Graph:
@@ -32,6 +35,14 @@ def _per_channel(values: Floats, shape: tuple[int, ...], axis: int) -> Floats | 
     return np.broadcast_to(values.ravel(), shape[axis]) if values.size == values.shape[axis] else None
 
 
+def _on_same_axes(pairs: Pairs, before: Shape, after: Shape, default: Pair) -> Pairs | None:
+    """A pair for each axis, carried through a reshape if that only adds or drops axes of length 1."""
+    if [n for n in before if n > 1] != [n for n in after if n > 1]:
+        return None
+    long = iter([pair for pair, n in zip(pairs, before, strict=True) if n > 1])
+    return tuple(next(long) if n > 1 else default for n in after)
+
+
 def _narrowed(first: Bounds, second: Bounds) -> Bounds:
     """The one clip that equals both in turn."""
     low, high = (min(max(bound, second[0]), second[1]) for bound in first)
@@ -48,6 +59,8 @@ class _Folder:
         """Visits the next node; False if it has become part of an earlier one."""
         if self._fold_clip(node) or self._fold_affine(node):
             return False
+        if isinstance(node.op, ops.Slice) and set(node.op.steps) == {1}:
+            self._fold_crop(node, node.op.starts)
         if isinstance(node.op, ops.Transpose):
             self._fold_transpose(node, node.op.order)
         if isinstance(node.op, ops.Conv | ops.Dense):
@@ -101,9 +114,10 @@ class _Folder:
         producer = self._private(node.inputs[0])
         if producer is None:
             return False
-        # A clip and a maximum can change places, so a ReLU after a max pool joins the layer before it.
-        pooled = isinstance(producer.op, ops.Pool) and producer.op.kind == "max"
-        target = self._private(producer.inputs[0]) if pooled else producer
+        target: Node | None = producer
+        for _ in range(_MOST_PICKS):
+            if target and _only_picks(target.op):
+                target = self._private(target.inputs[0])
         parts = self._parts(target) if target else []
         clipped = [new for part in parts if (new := _clipped(part.op, bounds))]
         if not parts or len(clipped) < len(parts):
@@ -141,6 +155,28 @@ class _Folder:
         if parts:
             self._take_over(producer, node)
         return bool(parts)
+
+    def _fold_crop(self, node: Node, starts: Shape) -> None:
+        """Rows and columns that are cut off a convolution, as a causal one's are, came from its pads."""
+        conv, _ = self._chain(node.inputs[0], (ops.Reshape,))
+        if not (conv and isinstance(op := conv.op, ops.Conv)):
+            return
+        shapes = self.graph.shapes
+        spans = tuple(zip(starts, shapes[node.outputs[0]], strict=True))
+        kept = _on_same_axes(spans, shapes[node.inputs[0]], shapes[conv.outputs[0]], (0, 1))
+        rows, channels = (1, 3) if op.channels_last else (2, 1)
+        if kept is None or kept[channels][1] != len(op.bias):
+            return
+        before, after = [], []
+        for axis, (start, count) in enumerate(kept[rows : rows + 2]):
+            reach = (count - 1) * op.stride[axis] + (op.weight.shape[2 + axis] - 1) * op.dilation[axis] + 1
+            before.append(op.pads[axis] - start * op.stride[axis])
+            after.append(reach - before[-1] - shapes[conv.inputs[0]][rows + axis])
+            if before[-1] < 0 or after[-1] <= -op.stride[axis]:
+                return
+        conv.op = replace(op, pads=(before[0], before[1], max(after[0], 0), max(after[1], 0)))
+        shapes[conv.outputs[0]] = tuple(count for _, count in kept)
+        node.op, node.inputs = ops.Reshape(), list(conv.outputs)
 
     def _chain(self, tensor: str, through: tuple[type, ...]) -> tuple[Node | None, list[Node]]:
         """The private producer behind a chain of private nodes of some types, and the chain in order."""
@@ -204,9 +240,8 @@ class _Folder:
             before, after = shapes[move.inputs[0]], shapes[move.outputs[0]]
             if isinstance(move.op, ops.Transpose):
                 margins = permuted(margins, move.op.order)
-            elif [n for n in before if n > 1] == [n for n in after if n > 1]:
-                long = iter([margin for margin, n in zip(margins, before, strict=True) if n > 1])
-                margins = tuple(next(long) if n > 1 else (0, 0) for n in after)
+            elif moved := _on_same_axes(margins, before, after, (0, 0)):
+                margins = moved
             else:
                 return False
             unpadded[move.outputs[0]] = tuple(n - sum(m) for n, m in zip(after, margins, strict=True))
@@ -219,6 +254,12 @@ class _Folder:
         shapes.update(unpadded)
         [*moves, node][0].inputs = [pad.inputs[0]]
         return True
+
+
+def _only_picks(op: ops.Op) -> bool:
+    """Such an op and a clip can change places, so a ReLU after a max pool joins the layer before it."""
+    moves = isinstance(op, ops.Reshape | ops.Transpose | ops.Slice)
+    return moves or (isinstance(op, ops.Pool) and op.kind == "max")
 
 
 def _is_finite(op: ops.Op) -> bool:

@@ -1,4 +1,4 @@
-"""The int8 layers that have no filters: data movement, arithmetic on activations, and the way to and from float32."""
+"""The int8 layers that have no filters: data movement, arithmetic, and the way to and from float32."""
 
 from sipnn_tools.int8.other_layers.floats import dequantize_layer, quantize_layer
 from sipnn_tools.int8.other_layers.lowering import fixed_quantisation, lower_other, shares_scale, too_long

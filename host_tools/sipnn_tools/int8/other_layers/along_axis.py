@@ -1,4 +1,4 @@
-"""Operators that look at a whole axis. The device works along the last, so any other is moved there and back."""
+"""Operators that look at a whole axis. The device works along the last, so others move there and back."""
 
 import math
 from collections.abc import Callable

@@ -78,7 +78,7 @@ class Chain:
 
 
 def row_axes(shape: Shape) -> int:
-    """How many leading axes count rows. With five or more, the last ones are an image's channels, regrouped."""
+    """How many leading axes count rows. With five or more, the last ones are channels, regrouped."""
     axes = max(0, min(len(shape) - 2, 2))
     return axes if math.prod(shape[:axes]) <= MAX_TICKS else 0
 

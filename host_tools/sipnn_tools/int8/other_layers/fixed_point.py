@@ -10,7 +10,7 @@ _MOST_SHIFT = 20
 
 
 def shift_for(reach: float) -> int:
-    """The most bits of fraction that keep `reach` output steps within 2**29, and a zero point within 2**28."""
+    """The most fraction bits that keep `reach` output steps within 2**29, and a zero point within 2**28."""
     return max(0, min(math.floor(29 - math.log2(max(reach, 1))), _MOST_SHIFT))
 
 

@@ -52,7 +52,7 @@ def resize(chain: Chain, x: Tensor, op: ops.Resize, shape: Shape) -> Tensor:
 def _gather(
     chain: Chain, x: Tensor, axis: int, places: NDArray[np.int64], shares: NDArray[np.int64]
 ) -> Tensor:
-    """Each output takes the input at its place, with a share of the next; for `_FILL` the share is the byte."""
+    """An output is the input at its place, with a share of the next; for `_FILL` the share is the byte."""
     if np.array_equal(places, np.arange(x.shape[axis])) and not shares.any():
         return x
     inner = math.prod(x.shape[axis + 1 :])

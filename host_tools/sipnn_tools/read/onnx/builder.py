@@ -4,9 +4,10 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import GraphWriter
@@ -16,8 +17,17 @@ from sipnn_tools.read.onnx.values import MAX_NODES, Tensor, TooLarge, check, che
 
 Operand = Tensor | ArrayLike
 
+MASKED = -1e30
+
 _UNTAMED = {"div", "pow", "power", "reciprocal", "sqrt", "log", "exp", "sinh", "cosh", "tan"}
 _UNTAMED |= {"asin", "acos", "acosh", "atanh"}
+
+
+def as_mask(x: Tensor | NDArray[Any]) -> Tensor | NDArray[Any]:
+    """Attention masks hold minus infinity. A huge number hides a score as well, and has a place in int8."""
+    if isinstance(x, Tensor) or not np.isneginf(x).any():
+        return x
+    return np.where(np.isneginf(x), np.float32(MASKED), x)
 
 
 def finite(values: ArrayLike) -> Floats:
@@ -33,6 +43,7 @@ class Builder:
         self.stateful = stateful
         self.inputs: list[Tensor] = []
         self._unexpanded: dict[str, Tensor] = {}
+        self._slices: dict[str, tuple[Tensor, list[range]]] = {}
         self._maybe_infinite: set[str] = set()
 
     def is_finite(self, x: Tensor) -> bool:
@@ -138,11 +149,22 @@ class Builder:
         ranges = [spans.get(axis, range(length)) for axis, length in enumerate(x.shape)]
         if ranges == [range(length) for length in x.shape]:
             return x
+        if x.name in self._slices:
+            whole, first = self._slices[x.name]
+            both = [
+                range(outer[inner[0]], outer[inner[-1]] + outer.step * inner.step, outer.step * inner.step)
+                for outer, inner in zip(first, ranges, strict=True)
+                if inner
+            ]
+            require(len(both) == x.rank, "its output is empty")
+            return replace(self.slice(whole, dict(enumerate(both))), dtype=x.dtype, encoding=x.encoding)
         starts, steps = (
             (span.start for span in ranges),
             (span.step if len(span) > 1 else 1 for span in ranges),
         )
-        return self._moved(ops.Slice(tuple(starts), tuple(steps)), x, [len(span) for span in ranges])
+        y = self._moved(ops.Slice(tuple(starts), tuple(steps)), x, [len(span) for span in ranges])
+        self._slices[y.name] = x, ranges
+        return y
 
     def item(self, x: Tensor, axis: int, index: int) -> Tensor:
         return self.slice(x, {axis: range(index, index + 1)})
@@ -154,7 +176,28 @@ class Builder:
             return parts[0]
         shape = list(parts[0].shape)
         shape[axis] = sum(part.shape[axis] for part in parts)
-        return replace(self.emit(ops.Concat(axis), parts, shape), dtype=parts[0].dtype)
+        y = self._rejoined(parts, axis) or self.emit(ops.Concat(axis), parts, shape)
+        return replace(y, dtype=parts[0].dtype, encoding=parts[0].encoding)
+
+    def _rejoined(self, parts: Sequence[Tensor], axis: int) -> Tensor | None:
+        """Every item of one tensor in turn, each equally often: that is how Keras upsamples a sequence."""
+        whole, _ = self._slices.get(parts[0].name, (None, None))
+        if whole is None or len(parts) % whole.shape[axis]:
+            return None
+        times, ranges = len(parts) // whole.shape[axis], [range(length) for length in whole.shape]
+        for index, part in enumerate(parts):
+            ranges[axis] = range(index // times, index // times + 1)
+            if self._slices.get(part.name) != (whole, ranges):
+                return None
+        return self.repeat(whole, axis, times)
+
+    def repeat(self, x: Tensor, axis: int, times: int) -> Tensor:
+        """Each item along the axis, so many times in a row."""
+        if times == 1:
+            return x
+        outer, length, inner = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+        copies = self.expand(self.reshape(x, (*outer, length, 1, *inner)), (*outer, length, times, *inner))
+        return self.reshape(copies, (*outer, length * times, *inner))
 
     def pad(
         self, x: Tensor, before: Sequence[int], after: Sequence[int], mode: str = "constant", value: float = 0

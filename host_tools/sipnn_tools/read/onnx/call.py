@@ -49,7 +49,13 @@ class Call:
             return self.build.constant(self.floats(index))
         if not isinstance(value, Tensor):
             raise Unsupported("it computes with a class label")
+        require(not value.unrounded, "the result of a DynamicQuantizeLinear, outside an integer product")
         return value
+
+    def moved(self, index: int = 0) -> Tensor:
+        """The input with its encoding kept if that is settled, for operators that join values to others."""
+        x = self.stored(index)
+        return x if x.encoding and x.encoding.scale else self.tensor(index)
 
     def tensor(self, index: int = 0) -> Tensor:
         """The input with the values that ONNX sees."""

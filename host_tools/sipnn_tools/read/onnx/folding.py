@@ -12,11 +12,7 @@ from sipnn_tools.graph.model import Shape
 from sipnn_tools.read.onnx.values import MAX_ELEMENTS, Array, Fixed, Tensor, Value, check_size, require
 
 # Operators that have no handler but often stand in the arithmetic on shapes, masks and weights.
-CONSTANT_ONLY = frozenset(
-    {"Xor", "IsInf", "Mod"}
-    | {"ConstantOfShape", "Range", "EyeLike", "OneHot", "Trilu", "CumSum", "ReduceProd", "NonZero"}
-    | {"GatherElements", "GatherND", "ScatterElements", "ScatterND"}
-)
+CONSTANT_ONLY = frozenset({"Xor", "IsInf", "Mod", "ConstantOfShape", "Range", "EyeLike", "OneHot", "NonZero"})
 _MOVES = {"Identity", "Transpose", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Slice", "Split", "Gather"}
 _SMALL = 1024  # elements of a constant that may well be a shape
 

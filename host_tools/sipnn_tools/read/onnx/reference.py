@@ -54,13 +54,13 @@ def float_reference(path: str | Path, graph: Graph) -> Reference:
         given = {port.name: values for port, values in zip(graph.inputs, sample, strict=True)}
         feeds = {name: _encode(seen[name], given.get(name, np.zeros(shapes[name]))) for name in shapes}
         try:
-            results = session.run(names, feeds)
+            results = zip(graph.outputs, session.run(names, feeds), strict=True)
+            return [_decode(seen[port.name], x).reshape(port.shape) for port, x in results]
         except Exception as error:
             raise failure(error) from error
-        return [
-            _decode(seen[p.name], x).reshape(p.shape) for p, x in zip(graph.outputs, results, strict=True)
-        ]
 
+    # Some faults show only in a run, as where its shapes are not those of ONNX's specification.
+    run([np.zeros(port.shape) for port in graph.inputs])
     return run
 
 

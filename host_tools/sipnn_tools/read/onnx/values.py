@@ -65,6 +65,7 @@ class Tensor:
     shape: Shape
     dtype: np.dtype[Any] = FLOAT
     encoding: Encoding | None = None
+    unrounded: bool = False  # stands for integers on a scale that ONNX would find anew for each input
 
     @property
     def rank(self) -> int:

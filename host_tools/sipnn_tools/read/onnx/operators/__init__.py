@@ -5,6 +5,7 @@ from sipnn_tools.read.onnx.operators import (  # noqa: F401  (importing register
     control,
     convolution,
     elementwise,
+    indexing,
     linear,
     logic,
     movement,
@@ -14,6 +15,7 @@ from sipnn_tools.read.onnx.operators import (  # noqa: F401  (importing register
     recurrent,
     reduction,
     resize,
+    spectral,
     traditional,
 )
 

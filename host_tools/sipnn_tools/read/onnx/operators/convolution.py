@@ -1,8 +1,8 @@
 """Convolution, and its transpose as a convolution for each phase of the stride."""
 
 import itertools
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +14,14 @@ from sipnn_tools.read.onnx.operators.movement import shuffle
 from sipnn_tools.read.onnx.operators.window import Window, auto_pad, halves, per_axis, windows
 from sipnn_tools.read.onnx.values import Tensor, check, check_size, require
 
-_NOTE = "1-D and 2-D, with constant weights"
 _MOST_PHASES = 1024
 Phase = tuple[list[int], Window]  # the kernel positions that reach it, and how they travel
 
 
-def _operands(call: Call) -> tuple[Tensor, Floats, int]:
+def _operands(call: Call, most_axes: int) -> tuple[Tensor, Floats, int]:
     x, weight, groups = call.tensor(), call.floats(1), call.attribute("group", 1)
     check(weight.ndim == x.rank >= 3 and weight.size, f"weights {list(weight.shape)} for {list(x.shape)}")
-    require(x.rank <= 4, "more than two spatial axes")
+    require(x.rank <= most_axes + 2, f"more than {most_axes} spatial axes")
     check(groups > 0 and len(weight) % groups == 0, f"{len(weight)} channels in {groups} groups")
     kernel = list(weight.shape[2:])
     check((call.attribute("kernel_shape") or kernel) == kernel, "kernel_shape is not that of its weights")
@@ -35,19 +34,43 @@ def _bias(call: Call, channels: int) -> Floats:
     return bias
 
 
-def _each_image(build: Builder, x: Tensor, layer: Callable[[Tensor], Tensor]) -> Tensor:
-    images = build.reshape(x, (*x.shape[:2], -1, x.shape[-1]))
-    y = build.concat([layer(build.item(images, 0, index)) for index in range(x.shape[0])], 0)
-    return y if x.rank == 4 else build.reshape(y, (*y.shape[:2], -1))
+def _convolve(build: Builder, x: Tensor, op: ops.Conv, rows: Window, columns: Window) -> Tensor:
+    """To [batch, channels, rows, columns]. A batch is stacked into one tall image, to share the weights."""
+    batch, channels = x.shape[:2]
+    x = build.reshape(x, (batch, channels, rows.length, columns.length))
+    if batch == 1:
+        return _convolve_image(build, x, op, rows, columns)
+    each = rows.count + (rows.reach - 1) // rows.stride  # output rows, with those that straddle two images
+    height = each * rows.stride
+    x = build.pad(x, (0, 0, rows.before, 0), (0, 0, height - rows.before - rows.length, 0))
+    tall = replace(rows, length=batch * height, before=0, after=max(rows.reach - rows.stride, 0))
+    y = _convolve_image(
+        build, build.reshape(build.swap(x, 0, 1), (1, channels, tall.length, -1)), op, tall, columns
+    )
+    return build.slice(
+        build.swap(build.reshape(y, (-1, batch, each, columns.count)), 0, 1), {2: range(rows.count)}
+    )
 
 
-def _convolve(build: Builder, image: Tensor, op: ops.Conv, rows: Window, columns: Window) -> Tensor:
+def _convolve_volume(build: Builder, x: Tensor, op: ops.Conv, depth: Window, *plane: Window) -> Tensor:
+    """The planes that one output plane reads become its channels."""
+    x = build.pad(x, (0, 0, depth.before, 0, 0), (0, 0, depth.after, 0, 0))
+    starts = range(0, depth.reach, depth.dilation)
+    taps = [build.slice(x, {2: range(at, at + depth.count * depth.stride, depth.stride)}) for at in starts]
+    batch, channels, _, *size = x.shape
+    stacked = build.concat([build.reshape(tap, (batch, channels, 1, depth.count, -1)) for tap in taps], 2)
+    planes = build.reshape(build.transpose(stacked, (0, 3, 1, 2, 4)), (batch * depth.count, -1, *size))
+    y = _convolve(build, planes, op, *plane)
+    return build.swap(build.reshape(y, (batch, depth.count, *y.shape[1:])), 1, 2)
+
+
+def _convolve_image(build: Builder, image: Tensor, op: ops.Conv, rows: Window, columns: Window) -> Tensor:
     pads = (rows.before, columns.before, rows.after, columns.after)
     top, left, bottom, right = (min(pad, 0) for pad in pads)
     image = build.pad(image, (0, 0, top, left), (0, 0, bottom, right))
     op = replace(
         op,
-        weight=op.weight.reshape(*op.weight.shape[:2], rows.kernel, columns.kernel),
+        weight=op.weight.reshape(len(op.bias), -1, rows.kernel, columns.kernel),
         stride=(rows.stride, columns.stride),
         dilation=(rows.dilation, columns.dilation),
         pads=(pads[0] - top, pads[1] - left, pads[2] - bottom, pads[3] - right),
@@ -55,13 +78,16 @@ def _convolve(build: Builder, image: Tensor, op: ops.Conv, rows: Window, columns
     return build.emit(op, [image], (1, len(op.bias), rows.count, columns.count))
 
 
-@handles("Conv", note=_NOTE, folds=False)
+@handles("Conv", note="1-D to 3-D, with constant weights", folds=False)
 def conv(call: Call) -> Tensor:
-    x, weight, groups = _operands(call)
+    x, weight, groups = _operands(call, 3)
     check(weight.shape[1] * groups == x.shape[1], f"weights {list(weight.shape)} for {x.shape[1]} channels")
-    rows, columns = [Window(1), *windows(call, x.shape[2:], weight.shape[2:])][-2:]
+    found = windows(call, x.shape[2:], weight.shape[2:])
     op = ops.Conv(weight, _bias(call, len(weight)), groups=groups, weight_scale=call.steps(1, 0))
-    return _each_image(call.build, x, lambda image: _convolve(call.build, image, op, rows, columns))
+    if len(found) == 3:
+        return _convolve_volume(call.build, x, op, *found)
+    y = _convolve(call.build, x, op, *[Window(1), *found][-2:])
+    return call.build.reshape(y, (*y.shape[:2], *(window.count for window in found)))
 
 
 def _phases(window: Window, count: int) -> list[Phase]:
@@ -100,9 +126,9 @@ def _transposed_axes(call: Call, x: Tensor, kernel: tuple[int, ...]) -> list[tup
     return axes
 
 
-@handles("ConvTranspose", note=_NOTE, folds=False)
+@handles("ConvTranspose", note="1-D and 2-D, with constant weights", folds=False)
 def conv_transpose(call: Call) -> Tensor:
-    (x, weight, groups), build = _operands(call), call.build
+    (x, weight, groups), build = _operands(call, 2), call.build
     check(len(weight) == x.shape[1], f"weights {list(weight.shape)} for {x.shape[1]} channels")
     axes = [([([0], Window(1))], 1), *_transposed_axes(call, x, weight.shape[2:])]
     (row_phases, height), (column_phases, width) = axes[-2:]
@@ -112,17 +138,27 @@ def conv_transpose(call: Call) -> Tensor:
     bias, steps = _bias(call, channels), call.steps(1, 1)
     steps = None if steps is None else np.tile(steps, groups)
 
-    def layer(image: Tensor) -> Tensor:
-        parts = []
-        for (ys, rows), (xs, columns) in itertools.product(row_phases, column_phases):
-            taps = np.zeros((channels, depth, rows.kernel, columns.kernel), np.float32)
-            if ys and xs:
-                taps[:] = weight[:, :, ys][:, :, :, xs]
-            op = ops.Conv(taps, bias, groups=groups, weight_scale=steps)
-            parts.append(_convolve(build, image, op, rows, columns))
-        split = (1, len(row_phases), len(column_phases), *parts[0].shape[1:])
-        shape = (1, channels, split[1] * split[4], -1)
-        woven = shuffle(build, build.concat(parts, 1), split, (0, 3, 4, 1, 5, 2), shape)
-        return build.slice(woven, {2: range(height), 3: range(width)})
+    phases: list[tuple[ops.Conv, Window, Window]] = []
+    for (ys, rows), (xs, columns) in itertools.product(row_phases, column_phases):
+        taps = np.zeros((channels, depth, rows.kernel, columns.kernel), np.float32)
+        if ys and xs:
+            taps[:] = weight[:, :, ys][:, :, :, xs]
+        op = ops.Conv(taps, bias, groups=groups, weight_scale=steps)
+        if groups == 1 and phases and phases[-1][1:] == (rows, columns):
+            op = _side_by_side(phases.pop()[0], op)
+        phases.append((op, rows, columns))
+    joined = build.concat([_convolve(build, x, *phase) for phase in phases], 1)
+    batch, _, down, across = joined.shape
+    split = (batch, len(row_phases), len(column_phases), channels, down, across)
+    woven = shuffle(build, joined, split, (0, 3, 4, 1, 5, 2), (batch, channels, len(row_phases) * down, -1))
+    y = build.slice(woven, {2: range(height), 3: range(width)})
+    return y if x.rank == 4 else build.reshape(y, (batch, channels, width))
 
-    return _each_image(build, x, layer)
+
+def _side_by_side(first: ops.Conv, second: ops.Conv) -> ops.Conv:
+    """Phases that read the same pixels, as all do when the kernel is the stride, are one layer."""
+    fields = [name for name in ("weight", "bias", "weight_scale") if getattr(first, name) is not None]
+    joined: dict[str, Any] = {
+        name: np.concatenate([getattr(op, name) for op in (first, second)]) for name in fields
+    }
+    return replace(first, **joined)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 
+from sipnn_tools.read.onnx.builder import MASKED, as_mask
 from sipnn_tools.read.onnx.call import Call, handles
 from sipnn_tools.read.onnx.values import Array, Fixed, Tensor, Value, require
 
@@ -78,11 +79,14 @@ def _truncated(call: Call, x: Tensor) -> Tensor:
     return build.binary("mul", build.unary(x, "sign"), build.unary(build.unary(x, "abs"), "floor"))
 
 
-@handles("Add", "Sub", "Mul", "Div", "Pow", "PRelu", "Max", "Min", "Sum", "Mean")
+@handles("Add", note=f"a constant's -inf, as in an attention mask, becomes {MASKED}")
+@handles("Sub", "Mul", "Div", "Pow", "PRelu", "Max", "Min", "Sum", "Mean")
 def arithmetic(call: Call) -> Tensor:
     kind = "add" if call.op_type in ("Sum", "Mean") else call.op_type.lower()
     operands = [call.operand(index) for index in range(len(call.inputs))]
     dtype = operands[0].dtype
+    if call.op_type == "Add":
+        operands = [as_mask(operand) for operand in operands]
     if dtype.kind in "iu" and kind not in ("max", "min"):
         require(dtype.itemsize >= 4 and kind not in ("div", "pow"), f"{dtype} arithmetic")
     result: Tensor | Array = operands[0]

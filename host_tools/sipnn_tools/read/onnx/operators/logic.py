@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sipnn_tools.read.onnx.builder import MASKED, as_mask
 from sipnn_tools.read.onnx.call import Call, handles
 from sipnn_tools.read.onnx.values import Fixed, Tensor, require
 
@@ -37,10 +38,10 @@ def is_nan(call: Call) -> Fixed:
     return Fixed(np.zeros(call.stored().shape, bool))
 
 
-@handles("Where", note="between values that cannot be NaN or infinite")
+@handles("Where", note=f"between values that cannot be NaN or infinite; a constant's -inf becomes {MASKED}")
 def where(call: Call) -> Tensor:
     build, condition = call.build, call.operand(0)
-    choices = [call.operand(1), call.operand(2)]
+    choices = [as_mask(call.operand(index)) for index in (1, 2)]
     if not isinstance(condition, Tensor) and (condition.all() or not condition.any()):
         shape = np.broadcast_shapes(condition.shape, *(choice.shape for choice in choices))
         return build.expand(call.tensor(1 if condition.all() else 2), shape)
@@ -58,3 +59,12 @@ def where(call: Call) -> Tensor:
         for choice, mask in zip(choices, masks, strict=True)
     ]
     return replace(build.binary("add", *kept), dtype=choices[0].dtype)
+
+
+@handles("Trilu", note="of values that cannot be NaN or infinite")
+def triangle(call: Call) -> Tensor:
+    x, diagonal = call.tensor(), int(call.number("k", 1, 0))
+    require(call.build.is_finite(x), "its input may be NaN or infinite")
+    rows, columns = np.indices(x.shape[-2:], sparse=True)
+    kept = columns - rows >= diagonal if call.attribute("upper", 1) else columns - rows <= diagonal
+    return replace(call.build.binary("mul", x, kept), dtype=x.dtype)

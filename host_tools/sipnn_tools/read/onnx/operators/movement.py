@@ -7,9 +7,8 @@ import numpy as np
 
 from sipnn_tools.read.onnx.builder import Builder
 from sipnn_tools.read.onnx.call import Call, axis_indices, handles
-from sipnn_tools.read.onnx.values import Array, Fixed, Tensor, Value, check, check_size, require
-
-_MOST_PIECES = 256
+from sipnn_tools.read.onnx.operators.indexing import take
+from sipnn_tools.read.onnx.values import Fixed, Tensor, Value, check, check_size, require
 
 
 @handles("Constant", folds=False)
@@ -85,7 +84,11 @@ def transpose(call: Call) -> Tensor:
 @handles("Concat")
 def concat(call: Call) -> Tensor:
     filled = [i for i in range(len(call.inputs)) if not call.is_fixed(i) or call.array(i).size]
-    parts = [call.tensor(index) for index in filled]
+    parts = [call.moved(index) for index in filled]
+    if any(part.encoding != parts[0].encoding for part in parts):
+        parts = [
+            call.tensor(index) if part.encoding else part for index, part in zip(filled, parts, strict=True)
+        ]
     return call.build.concat(parts, call.axis(parts[0].rank))
 
 
@@ -114,40 +117,17 @@ def slice_(call: Call) -> Tensor:
     return call.build.slice(x, spans)
 
 
-def take(build: Builder, x: Tensor, axis: int, indices: Array) -> Tensor:
-    """Constant indices, as one slice for each evenly spaced stretch of them."""
-    length = x.shape[axis]
-    check(indices.dtype.kind in "iu", "its indices are not integers")
-    check(((-length <= indices) & (indices < length)).all(), f"an index lies outside a length of {length}")
-    require(indices.size, "its output is empty")
-    spans: list[range] = []
-    for index in (indices.ravel() % length).tolist():
-        last = spans[-1] if spans else range(0)
-        step = index - last[-1] if last else 0
-        if step and (len(last) == 1 or step == last.step):
-            spans[-1] = range(last.start, index + step, step)
-        else:
-            spans.append(range(index, index + 1))
-            require(len(spans) <= _MOST_PIECES, f"indices in more than {_MOST_PIECES} stretches")
-    joined = build.concat([build.slice(x, {axis: span}) for span in spans], axis)
-    return build.reshape(joined, (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
-
-
-@handles("Gather", note="constant indices")
-def gather(call: Call) -> Tensor:
-    indices, x = call.array(1), call.tensor()
-    return take(call.build, x, call.axis(x.rank, 0), indices)
-
-
 @handles("Pad")
 def pad(call: Call) -> Tensor:
-    x, pads = call.tensor(), call.integers("pads", 1)
+    x, pads = call.moved(), call.integers("pads", 1)
     axes = axis_indices(call.integers("axes", 3, range(x.rank)), x.rank)
     check(len(pads) == 2 * len(axes), f"it has {len(pads)} pads for {len(axes)} axes")
     before, after = [0] * x.rank, [0] * x.rank
     for at, axis in enumerate(axes):
         before[axis], after[axis] = pads[at], pads[at + len(axes)]
     mode, value = call.choice("mode", "constant", "edge", "reflect", "wrap"), call.number("value", 2, 0)
+    if x.encoding and x.encoding.scale:
+        value = (value - x.encoding.zero_point) * x.encoding.scale
     if mode in ("reflect", "wrap"):
         x = call.build.pad(x, [min(margin, 0) for margin in before], [min(margin, 0) for margin in after])
         before, after = ([max(margin, 0) for margin in side] for side in (before, after))

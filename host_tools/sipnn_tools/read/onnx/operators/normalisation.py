@@ -46,7 +46,8 @@ def _per_channel(x: Tensor) -> tuple[int, ...]:
 @handles("BatchNormalization", ignores=("momentum",), folds=False)
 def batch_norm(call: Call) -> list[Tensor]:
     x, build = call.tensor(), call.build
-    call.choice("spatial", 1)
+    if not call.attribute("spatial", 1):  # MXNet wrote that, with ordinary statistics
+        require(len(call.operand(1).shape) == 1, "spatial=0")
     shape = _per_channel(x)
     if call.attribute("training_mode"):
         others = [axis for axis in range(x.rank) if axis != 1]

@@ -9,7 +9,7 @@ import numpy as np
 from sipnn_tools.graph import ops
 from sipnn_tools.read.onnx.builder import Builder
 from sipnn_tools.read.onnx.call import Call, handles
-from sipnn_tools.read.onnx.operators.movement import take
+from sipnn_tools.read.onnx.operators.indexing import take
 from sipnn_tools.read.onnx.operators.window import Window, windows
 from sipnn_tools.read.onnx.values import Tensor, require
 

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 
 from sipnn_tools.read.onnx.call import Call, handles
-from sipnn_tools.read.onnx.values import Encoding, Fixed, Tensor, Value, check, require
+from sipnn_tools.read.onnx.values import Encoding, Fixed, Tensor, Unsupported, Value, check, require
 
 _NOTE = "8 or 16 bits; one scale for an activation"
 _IRRELEVANT = ("axis", "saturate", "block_size", "precision")
@@ -52,6 +52,7 @@ def dequantise(call: Call) -> Tensor:
             if held.encoding is x.encoding:
                 _note(call, held)
     if x.encoding == wanted:
+        _note(call, x)
         return Tensor(x.name, x.shape)
     scale = wanted.scale or 1
     return call.build.unary(call.tensor(), "affine", scale, -wanted.zero_point * scale)
@@ -94,3 +95,28 @@ def fused(call: Call) -> Value:
         inputs.append(Fixed(call.floats(at) * step))
     y = apply(op_type, inputs, opset, **options)
     return apply("QuantizeLinear", scaled(y, call.inputs[output : output + 2]), 19) if call.has(output) else y
+
+
+_DYNAMIC = "dynamically quantised: read as the float layer that it came from"
+
+
+@handles("DynamicQuantizeLinear", note=_DYNAMIC, folds=False)
+def quantise_dynamically(call: Call) -> list[Value]:
+    """The scale that the model multiplies the integer product by is 1, as the values stay real."""
+    return [
+        replace(call.tensor(), unrounded=True),
+        Fixed(np.ones((), np.float32)),
+        Fixed(np.zeros((), np.uint8)),
+    ]
+
+
+@handles("MatMulInteger", "ConvInteger", note=_DYNAMIC, folds=False)
+def integer_product(call: Call) -> Value:
+    x, op_type = call.inputs[0], call.op_type.removesuffix("Integer")
+    if not (isinstance(x, Tensor) and x.unrounded):
+        raise Unsupported("its input does not come from a DynamicQuantizeLinear")
+    require(not call.has(2) or not call.array(2).any(), "a zero point of its own")
+    weight, zeros = call.floats(1), call.floats(3) if call.has(3) else np.zeros((), np.float32)
+    weight = weight - (zeros.reshape(-1, *[1] * (weight.ndim - 1)) if op_type == "Conv" else zeros)
+    options = {name: call.attribute(name) for name in call.attributes}
+    return call.context.apply(op_type, [replace(x, unrounded=False), Fixed(weight)], 13, **options)

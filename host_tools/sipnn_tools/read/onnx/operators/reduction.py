@@ -1,5 +1,6 @@
 """Reductions, softmax and the index of an extreme."""
 
+import functools
 import math
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from sipnn_tools.graph import ops
 from sipnn_tools.read.onnx.builder import Builder
-from sipnn_tools.read.onnx.call import Call, axis_indices, handles
+from sipnn_tools.read.onnx.call import Call, axis_index, axis_indices, handles
 from sipnn_tools.read.onnx.values import Tensor, require
 
 # The function before the reduction, its kind, and the function after it.
@@ -21,6 +22,17 @@ _REDUCTIONS = {
     "ReduceSumSquare": ("square", "sum", ""),
     "ReduceLogSum": ("", "sum", "log"),
 }
+_LONGEST_RUNNING_SUM = 256
+
+
+def _product(build: Builder, x: Tensor, axis: int) -> Tensor:
+    """One half times the other, until one item is left."""
+    length = x.shape[axis]
+    if length == 1:
+        return x
+    halves = (build.slice(x, {axis: range(at, at + length // 2)}) for at in (0, length // 2))
+    y = _product(build, build.binary("mul", *halves), axis)
+    return build.binary("mul", y, build.item(x, axis, length - 1)) if length % 2 else y
 
 
 def reduced(build: Builder, op_type: str, x: Tensor, axes: list[int]) -> Tensor:
@@ -28,6 +40,8 @@ def reduced(build: Builder, op_type: str, x: Tensor, axes: list[int]) -> Tensor:
         peak = build.reduce("max", x, axes)
         shares = build.unary(build.binary("sub", x, peak), "exp")
         return build.binary("add", reduced(build, "ReduceLogSum", shares, axes), peak)
+    if op_type == "ReduceProd":
+        return functools.reduce(functools.partial(_product, build), axes, x)
     before, kind, after = _REDUCTIONS[op_type]
     if before:
         x = build.unary(x, "power", 2) if before == "square" else build.unary(x, before)
@@ -41,13 +55,23 @@ def _kept(call: Call, y: Tensor, axes: list[int]) -> Tensor:
     return call.build.reshape(y, [length for axis, length in enumerate(y.shape) if axis not in axes])
 
 
-@handles(*_REDUCTIONS, "ReduceLogSumExp")
+@handles(*_REDUCTIONS, "ReduceLogSumExp", "ReduceProd")
 def reduce(call: Call) -> Tensor:
     x = call.tensor()
     require(x.dtype.kind not in "iu" or call.op_type[6:] in ("Sum", "Max", "Min"), f"{x.dtype} arithmetic")
     everything = [] if call.attribute("noop_with_empty_axes") else list(range(x.rank))
     axes = axis_indices(call.integers("axes", 1), x.rank) or everything
     return replace(_kept(call, reduced(call.build, call.op_type, x, axes), axes), dtype=x.dtype)
+
+
+@handles("CumSum", note=f"as a matrix product, over up to {_LONGEST_RUNNING_SUM} values")
+def running_sum(call: Call) -> Tensor:
+    x, build = call.tensor(), call.build
+    axis = axis_index(call.array(1).item(), x.rank)
+    require(x.shape[axis] <= _LONGEST_RUNNING_SUM, f"more than {_LONGEST_RUNNING_SUM} values")
+    weight = np.tri(x.shape[axis], k=-bool(call.attribute("exclusive")), dtype=np.float32)
+    sums = build.dense(build.swap(x, axis, -1), weight.T if call.attribute("reverse") else weight)
+    return replace(build.swap(sums, axis, -1), dtype=x.dtype)
 
 
 @handles("ArgMax", "ArgMin")

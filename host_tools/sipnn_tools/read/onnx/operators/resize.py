@@ -1,7 +1,7 @@
 """Resize: a node of its own for the usual modes, and a matrix for each axis for the rest."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -99,7 +99,13 @@ def _by_matrix(call: Call, x: Tensor, index: int, axis: _Axis, region: list[floa
     ignores=(*_MATRIX_ONLY, "nearest_mode"),
 )
 def resize(call: Call) -> Tensor:
-    x, build = call.tensor(), call.build
+    cropped = call.attribute("coordinate_transformation_mode") == "tf_crop_and_resize"
+    x = call.moved() if call.attribute("mode") != "cubic" and not cropped else call.tensor()
+    return replace(_resized(call, x), dtype=x.dtype, encoding=x.encoding)
+
+
+def _resized(call: Call, x: Tensor) -> Tensor:
+    build = call.build
     named = axis_indices(call.attribute("axes", range(x.rank)), x.rank)
     axes = _axes(call, x, named)
     mode = call.choice("mode", "nearest", "linear", "bilinear", "cubic").removeprefix("bi")

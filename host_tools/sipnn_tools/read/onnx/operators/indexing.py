@@ -1,0 +1,131 @@
+"""Reading and writing a tensor at constant indices, as slices and concatenations."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sipnn_tools.graph.model import Shape
+from sipnn_tools.read.onnx.builder import Builder
+from sipnn_tools.read.onnx.call import Call, handles
+from sipnn_tools.read.onnx.values import Array, Tensor, check, check_size, require
+
+_MOST_PIECES = 256
+_NOTE = "constant indices"
+
+
+class _Picks(NamedTuple):
+    """Indices along the axis that lies between `outer` and `inner`, which may stand for several."""
+
+    outer: Shape
+    indices: Array
+    inner: Shape
+
+
+def _checked(indices: Array, lengths: int | Shape) -> Array:
+    check(indices.dtype.kind in "iu", "its indices are not integers")
+    inside = (-np.array(lengths) <= indices) & (indices < lengths)
+    check(inside.all(), f"an index lies outside a length of {lengths}")
+    require(indices.size, "its output is empty")
+    return indices % lengths
+
+
+def _indices(call: Call) -> Array:
+    require(call.is_fixed(1), "indices that depend on the input, as an embedding's do")
+    return call.array(1)
+
+
+def take(build: Builder, x: Tensor, axis: int, indices: Array) -> Tensor:
+    """One slice for each evenly spaced stretch of the indices."""
+    flat = _checked(indices, x.shape[axis]).ravel()
+    shape = (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :])
+    times = int(np.gcd.reduce(np.flatnonzero(np.diff(flat, append=-1)) + 1))
+    spans: list[range] = []
+    for index in flat[::times].tolist():
+        last = spans[-1] if spans else range(0)
+        step = index - last[-1] if last else 0
+        if step and (len(last) == 1 or step == last.step):
+            spans[-1] = range(last.start, index + step, step)
+        else:
+            spans.append(range(index, index + 1))
+            require(len(spans) <= _MOST_PIECES, f"indices in more than {_MOST_PIECES} stretches")
+    joined = build.concat([build.slice(x, {axis: span}) for span in spans], axis)
+    return build.reshape(build.repeat(joined, axis, times), shape)
+
+
+def _along_one_axis(places: Array, shape: Shape) -> _Picks:
+    """Places in the flattened tensor, as indices along as few of its axes as will do."""
+    spans = itertools.combinations(range(len(shape) + 1), 2)
+    for first, last in sorted(spans, key=lambda span: span[1] - span[0]):
+        outer, inner = math.prod(shape[:first]), math.prod(shape[last:])
+        if places.size % (outer * inner) == 0:
+            given = places.reshape(outer, -1, inner)
+            every, indices = np.arange(math.prod(shape)).reshape(outer, -1, inner), given[0, :, 0] // inner
+            if indices.max() < every.shape[1] and np.array_equal(every[:, indices], given):
+                return _Picks(shape[:first], indices, shape[last:])
+    raise ValueError("its input has no axes")
+
+
+def _places(call: Call, shape: Shape) -> Array:
+    """Where in the flattened data each value is read or written."""
+    indices, every = _indices(call), np.arange(math.prod(shape)).reshape(shape)
+    if call.op_type.endswith("Elements"):
+        axis = call.axis(len(shape), 0)
+        where: list[Array] = list(np.indices(indices.shape, sparse=True))
+        where[axis] = _checked(indices, shape[axis])
+        check(len(where) == len(shape), "its indices and its data differ in rank")
+        return every[tuple(where)]
+    batch = call.attribute("batch_dims", 0)
+    check(0 <= batch < indices.ndim, f"its batch_dims is {batch}")
+    end = batch + indices.shape[-1]
+    check_size((*indices.shape[:-1], *shape[end:]))
+    leading = np.indices(indices.shape[:-1], sparse=True)[:batch]
+    return np.asarray(every[(*leading, *np.moveaxis(_checked(indices, shape[batch:end]), -1, 0))])
+
+
+@handles("Gather", note=_NOTE)
+def gather(call: Call) -> Tensor:
+    indices, x = _indices(call), call.stored()
+    return take(call.build, x, call.axis(x.rank, 0), indices)
+
+
+@handles("GatherElements", "GatherND", note=_NOTE)
+def gather_anywhere(call: Call) -> Tensor:
+    x, build = call.stored(), call.build
+    places = _places(call, x.shape)
+    outer, indices, inner = _along_one_axis(places, x.shape)
+    return build.reshape(
+        take(build, build.reshape(x, (*outer, -1, *inner)), len(outer), indices), places.shape
+    )
+
+
+@handles("ScatterElements", "ScatterND", note=f"{_NOTE}, as in an assignment to a slice")
+def scatter(call: Call) -> Tensor:
+    x, updates, build = call.tensor(0), call.tensor(2), call.build
+    places, reduction = _places(call, x.shape), call.choice("reduction", "none", "add", "mul", "max", "min")
+    check(updates.shape == places.shape, f"updates {list(updates.shape)} for {list(places.shape)} places")
+    pending = np.arange(places.size)
+    while pending.size:  # a place that is written again waits for the next round
+        now = np.sort(pending[np.unique(places.flat[pending], return_index=True)[1]])
+        values = updates if now.size == places.size else take(build, build.reshape(updates, [-1]), 0, now)
+        x, pending = _assigned(build, x, places.flat[now], values, reduction), np.setdiff1d(pending, now)
+        require(pending.size <= _MOST_PIECES, f"more than {_MOST_PIECES} repeated indices")
+    return x
+
+
+def _assigned(build: Builder, x: Tensor, places: Array, values: Tensor, reduction: str) -> Tensor:
+    outer, indices, inner = _along_one_axis(places, x.shape)
+    old, new = (build.reshape(each, (*outer, -1, *inner)) for each in (x, values))
+    axis = len(outer)
+    if reduction != "none":
+        new = build.binary(reduction, take(build, old, axis, indices), new)
+    order = np.arange(old.shape[axis])
+    order[indices] = len(order) + np.arange(len(indices))
+    stretches = np.split(order, np.flatnonzero(np.diff(order >= len(order))) + 1)
+    require(len(stretches) <= _MOST_PIECES, f"indices in more than {_MOST_PIECES} stretches")
+    parts = [
+        take(build, new, axis, part - len(order)) if part[0] >= len(order) else take(build, old, axis, part)
+        for part in stretches
+    ]
+    return build.reshape(build.concat(parts, axis), x.shape)
