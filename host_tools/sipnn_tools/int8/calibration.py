@@ -14,7 +14,8 @@ from sipnn_tools.graph.evaluate import evaluate, to_tensor
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8.batch import Tensors, affordable, part, sample_count, walk
-from sipnn_tools.int8.bounds import Ranges
+from sipnn_tools.int8.bounds import Ranges, hull
+from sipnn_tools.int8.grid import Reals
 from sipnn_tools.int8.kinds import MIXING, is_scaler
 from sipnn_tools.progress import Progress
 
@@ -32,6 +33,18 @@ class Calibration:
     ranges: Ranges
     weakest_winners: dict[str, float]  # for each input of a softmax, the least that was the best of its row
     outliers: list[int] = field(default_factory=list)  # the samples that were left out
+
+    def channel_ranges(self, tensor: str, graph: Graph) -> Reals:
+        """With room for what the samples have not shown: the fewer they are, the more."""
+        count = sample_count(self.feeds)
+        values = count * math.prod(graph.shapes[tensor][:-1])
+        return _widened(self.ranges[tensor], 3 / math.sqrt(values) + 2 / count + 0.03)
+
+    def whole_range(self, tensor: str, graph: Graph) -> Reals:
+        """Likewise, for all channels together."""
+        count = sample_count(self.feeds)
+        values = count * math.prod(graph.shapes[tensor])
+        return _widened(hull(self.ranges[tensor]), 3 / math.sqrt(values) + 0.5 / count)
 
 
 def calibrate(graph: Graph, samples: Sequence[Floats], progress: Progress) -> Calibration:
@@ -108,6 +121,14 @@ def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibrat
                 winners[logits] = min(winners.get(logits, math.inf), float(weakest))
         progress("Calibrating", min(start + size, count), count)
     return Calibration(feeds, ranges, winners), np.stack([np.concatenate(each) for each in reaches.values()])
+
+
+def _widened(reach: Reals, share: float) -> Reals:
+    """At each end by a share of its width. Values that keep to one side of zero are taken to stay there."""
+    low, high = reach
+    room = (high - low) * share * np.where(low * high == 0, 2, 1)  # a ReLU shows half of the width
+    lowest = np.where(low >= 0, np.maximum(low - room, 0), low - room)
+    return np.stack([lowest, np.where(high <= 0, np.minimum(high + room, 0), high + room)])
 
 
 def _outliers(reaches: Floats) -> NDArray[np.bool_]:

@@ -12,6 +12,10 @@ def selects(op: ops.Op) -> bool:
     return isinstance(op, ops.Pool | ops.Reduce) and op.kind in ("max", "min")
 
 
+def keeps_bytes(op: ops.Op) -> bool:
+    return isinstance(op, ops.Reshape) or selects(op)
+
+
 def is_depthwise(op: ops.Op) -> bool:
     return isinstance(op, ops.Conv) and op.groups == len(op.weight) > 1 and op.weight.shape[1] == 1
 

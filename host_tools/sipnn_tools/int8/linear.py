@@ -1,13 +1,14 @@
 """Convolutions and dense layers as matrices, and as the cheapest device layer that computes them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sipnn_tools.graph import ops
-from sipnn_tools.graph.model import Shape
+from sipnn_tools.graph.model import Node, Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8 import packing
 from sipnn_tools.int8.filters import Rounded, with_bias
@@ -36,6 +37,11 @@ class Linear:
         self.groups = op.groups
         self.weight: Reals = op.weight.transpose(0, 2, 3, 1).reshape(self.outputs, -1).astype(np.float64)
 
+    @staticmethod
+    def of(node: Node, shapes: Mapping[str, Shape]) -> "Linear":
+        assert isinstance(node.op, ops.Conv | ops.Dense)
+        return Linear(node.op, shapes[node.inputs[0]], shapes[node.outputs[0]])
+
     @property
     def padded(self) -> bool:
         return any(self.conv.pads)
@@ -45,9 +51,10 @@ class Linear:
         each_group = np.tile(per_channel.reshape(self.groups, self.depth), math.prod(self.kernel))
         return np.repeat(each_group, self.outputs // self.groups, axis=0)
 
-    def by_channel(self, per_weight: Reals) -> Reals:
-        """The sum for each input channel."""
-        return per_weight.reshape(self.groups, -1, self.depth).sum(1).ravel()
+    def gains(self, units: Reals, channels: int) -> Reals:
+        """The variance that unit noise in each input channel causes, over all outputs, each in its unit."""
+        squares = np.square(self.weight / units[:, None]).reshape(self.groups, -1, self.depth)
+        return squares.sum(1).reshape(-1, channels).sum(0)
 
     def times(self, weight: Reals, per_channel: Reals) -> Reals:
         """Each output's sum for an input that is the same at every pixel."""

@@ -10,9 +10,10 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.evaluate import macs
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.graph.ops import Floats
-from sipnn_tools.int8.batch import Tensors, affordable, part, sample_count
+from sipnn_tools.int8.batch import Tensors, affordable, part
 from sipnn_tools.int8.budget import within_budget
 from sipnn_tools.int8.calibration import Calibration, calibrate
+from sipnn_tools.int8.equalisation import equalise
 from sipnn_tools.int8.grid import Grid
 from sipnn_tools.int8.inputs import pixel_grid, protect_features
 from sipnn_tools.int8.islands import float_tensors
@@ -47,6 +48,7 @@ def quantise(
     calibration = None if samples is None else calibrate(graph, samples, progress)
     if calibration:
         graph = with_harmless_clips(graph, calibration, floats)
+        graph, calibration = equalise(graph, calibration, floats)
     grids, protected = _grids(graph, floats, calibration, options.pixel_input)
     unasked += [
         f"{node.name!r} (one scale would flatten its small features)"
@@ -97,12 +99,12 @@ def _grids(
     if pixel_input:
         given[graph.inputs[0].tensor] = Grid.of(1, 0)
     if calibration is None:
-        return Scales(graph, given, None, 0).grids(floats, set()), floats
+        return Scales(graph, given, None).grids(floats, set()), floats
     feeds = calibration.feeds
     for port in graph.inputs:
         if port.tensor not in {*given, *floats} and (grid := pixel_grid(feeds[port.tensor])):
             given[port.tensor] = grid
-    scales = Scales(graph, given, calibration.ranges, sample_count(feeds))
+    scales = Scales(graph, given, calibration)
     return protect_features(scales, feeds, [p.tensor for p in graph.inputs if p.tensor not in given], floats)
 
 

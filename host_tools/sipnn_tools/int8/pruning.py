@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sipnn_tools.graph import ops
-from sipnn_tools.graph.edit import consumers, producers, results, without_dead_nodes
+from sipnn_tools.graph.edit import consumers, producers, without_dead_nodes
 from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.int8.bounds import find_bounds, with_zero
-from sipnn_tools.int8.families import Families
+from sipnn_tools.int8.families import channel_families
 from sipnn_tools.int8.grid import Grid, Reals
 from sipnn_tools.int8.kinds import WEIGHTED, is_depthwise, is_padded
 from sipnn_tools.int8.linear import Linear
@@ -25,46 +25,24 @@ _UNIT = 4  # the kernels compute this many channels at once, so fewer would save
 def prune(graph: Graph, grids: Mapping[str, Grid], floats: set[str]) -> tuple[Graph, dict[str, Grid]]:
     pruner = _Pruner(without_dead_nodes(graph), dict(grids), floats)
     # Later layers go first: what only feeds their dead channels is then dead too.
-    for family in reversed(pruner.families.all()):
+    for family in reversed(channel_families(pruner.graph, _keeps_channels_apart, _mixes_all)):
         pruner.prune(family)
     return pruner.graph, pruner.grids
 
 
 class _Pruner:
-    """A family's tensors all have the same channels. A flattened one has them over and over."""
-
     def __init__(self, graph: Graph, grids: dict[str, Grid], floats: set[str]) -> None:
         self.graph, self.grids = graph, grids
         self._writers, self._readers = producers(graph), consumers(graph)
         # A function in a chain of them is not rounded, and so does not saturate.
         unrounded = floats | {node.outputs[0] for node in graph.nodes if isinstance(node.op, ops.Unary)}
         self._bounds = find_bounds(graph, {t: grid for t, grid in grids.items() if t not in unrounded})
-        self.families = Families([*(t for t in graph.shapes if t not in self._writers), *self._writers])
-        self._pinned = set(results(graph)) | (graph.shapes.keys() - self._writers.keys())
-        for node in graph.nodes:
-            if self._keeps_channels(node):
-                for tensor in node.inputs:
-                    self.families.join(tensor, node.outputs[0])
-            elif not _mixes_all(node.op):
-                self._pinned.update(node.inputs, node.outputs)
-
-    def _keeps_channels(self, node: Node) -> bool:
-        before = [self.graph.shapes[tensor][-1] for tensor in node.inputs]
-        after = self.graph.shapes[node.outputs[0]][-1]
-        if isinstance(node.op, ops.Reshape):
-            return after % before[0] == 0
-        apart = is_depthwise(node.op) or isinstance(
-            node.op, ops.Unary | ops.Binary | ops.Pool | ops.Resize | ops.Reduce
-        )
-        return apart and set(before) == {after}
 
     def prune(self, family: list[str]) -> None:
-        if self._pinned.intersection(family):
-            return
         shapes = self.graph.shapes
         channels = shapes[family[0]][-1]
         readers = [node for tensor in family for node in self._readers[tensor] if _mixes_all(node.op)]
-        if any(shapes[tensor][-1] % channels for tensor in family):
+        if not readers:
             return
         kept = _survivors(np.vstack([self._effects(node, channels) for node in readers]))
         if kept.all():
@@ -79,10 +57,6 @@ class _Pruner:
                 self.grids[tensor] = grid.part(np.resize(kept, len(grid.scale)))
             shapes[tensor] = (*shapes[tensor][:-1], int(here.sum()))
 
-    def _linear(self, node: Node) -> Linear:
-        assert isinstance(node.op, WEIGHTED)
-        return Linear(node.op, self.graph.shapes[node.inputs[0]], self.graph.shapes[node.outputs[0]])
-
     def _stand_ins(self, node: Node) -> tuple[Reals, Reals]:
         """The constant that would replace each input channel, and how far off that can be."""
         reach = self._bounds[node.inputs[0]]
@@ -92,15 +66,19 @@ class _Pruner:
 
     def _effects(self, node: Node, channels: int) -> Reals:
         """[output, channel]: by how many steps replacing the channel can move the output."""
-        linear = self._linear(node)
+        linear = Linear.of(node, self.graph.shapes)
         steps = self.grids[node.outputs[0]].over(linear.outputs).scale
         effects = np.abs(linear.weight).reshape(linear.outputs, -1, linear.depth) * self._stand_ins(node)[1]
         return effects.reshape(linear.outputs, -1, channels).sum(1) / steps[:, None]
 
     def _narrow_input(self, node: Node, kept: NDArray[np.bool_]) -> None:
-        linear = self._linear(node)
+        linear = Linear.of(node, self.graph.shapes)
         bias = linear.op.bias + linear.times(linear.weight, np.where(kept, 0, self._stand_ins(node)[0]))
         node.op = replace(linear.op, weight=linear.op.weight[:, kept], bias=bias.astype(np.float32))
+
+
+def _keeps_channels_apart(op: ops.Op) -> bool:
+    return is_depthwise(op) or isinstance(op, ops.Unary | ops.Binary | ops.Pool | ops.Resize | ops.Reduce)
 
 
 def _mixes_all(op: ops.Op) -> bool:

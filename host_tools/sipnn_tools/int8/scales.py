@@ -1,6 +1,5 @@
 """Chooses the grid of every tensor."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,10 +7,11 @@ import numpy as np
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import consumers, producers, results, sources
 from sipnn_tools.graph.model import Graph, Node
-from sipnn_tools.int8.bounds import Ranges, find_bounds, hull
+from sipnn_tools.int8.bounds import find_bounds, hull
+from sipnn_tools.int8.calibration import Calibration
 from sipnn_tools.int8.families import Families
 from sipnn_tools.int8.grid import Grid, Reals
-from sipnn_tools.int8.kinds import WEIGHTED, clip_of, is_padded, selects
+from sipnn_tools.int8.kinds import WEIGHTED, clip_of, is_padded, keeps_bytes
 from sipnn_tools.int8.linear import Linear
 from sipnn_tools.int8.other_layers import fixed_quantisation, shares_scale
 
@@ -21,15 +21,14 @@ _MOST_OUTPUT_SCALES = 64
 
 
 class Scales:
-    """`observed` comes from `count` samples. Without any, the ranges follow from the `given` grids."""
+    """Without calibration, the ranges are those that follow from the `given` grids."""
 
-    def __init__(self, graph: Graph, given: Mapping[str, Grid], observed: Ranges | None, count: int) -> None:
+    def __init__(self, graph: Graph, given: Mapping[str, Grid], calibration: Calibration | None) -> None:
         self.graph = graph
-        self._given, self._count = given, count
+        self._given, self._calibration = given, calibration
         self._writers, self._readers = producers(graph), consumers(graph)
         self._results = set(results(graph))
         self._limits = find_bounds(graph, given)
-        self._seen = {t: observed[t].clip(*each) if observed else each for t, each in self._limits.items()}
         self._spans = {tensor: self._span(tensor) for tensor in graph.shapes}
 
     def grids(self, floats: set[str], per_feature: set[str]) -> dict[str, Grid]:
@@ -66,10 +65,9 @@ class Scales:
 
     def _span(self, tensor: str) -> Reals:
         """The range for one scale. It holds zero."""
-        writer, span = self._writers.get(tensor), hull(self._seen[tensor])
-        if self._count and not (writer and isinstance(writer.op, ops.Constant)):
-            values = self._count * math.prod(self.graph.shapes[tensor])
-            span = _widened(span, 3 / math.sqrt(values) + 0.5 / self._count)
+        writer, span = self._writers.get(tensor), hull(self._limits[tensor])
+        if self._calibration:
+            span = self._calibration.whole_range(tensor, self.graph).clip(*span)
         # State can build up for longer than the samples ran.
         if not span.any() or (writer and isinstance(writer.op, ops.Recurrent) and self.graph.states):
             span = hull(span, -1, 1)
@@ -83,7 +81,7 @@ class Scales:
         families = Families([*sources(self.graph), *self._writers])
         for node in self.graph.nodes:
             output = node.outputs[0]
-            if output in floats or not (shares_scale(node) or _keeps_bytes(node)):
+            if output in floats or not (shares_scale(node) or keeps_bytes(node.op)):
                 continue
             for tensor in node.inputs:
                 known = [fixed[each] for each in families[tensor] + families[output] if each in fixed]
@@ -111,19 +109,19 @@ class Scales:
             )
             if isinstance(node.op, WEIGHTED):
                 readers.append(node)
-            elif not (_keeps_bytes(node) and apart and node.outputs[0] in family):
+            elif not (keeps_bytes(node.op) and apart and node.outputs[0] in family):
                 return None
         return readers
 
     def _roomy(self, tensor: str) -> Reals:
-        """Each channel's range, with room for the values that its few samples have not shown."""
-        return _widened(self._seen[tensor], 0.1 + 3 / math.sqrt(self._count)).clip(*self._limits[tensor])
+        assert self._calibration
+        return self._calibration.channel_ranges(tensor, self.graph).clip(*self._limits[tensor])
 
     def _per_channel(
         self, tensor: str, readers: list[Node], grids: Mapping[str, Grid], features: bool
     ) -> Grid | None:
         """A channel's step is no finer than its readers can make use of, so the rest is room to spare."""
-        if not readers or not self._count:
+        if not readers or not self._calibration:
             return None
         uniform, (low, high) = grids[tensor], self._roomy(tensor)
         affordable = np.min([self._affordable(node, len(low), grids) for node in readers], axis=0)
@@ -142,32 +140,18 @@ class Scales:
 
     def _affordable(self, node: Node, channels: int, grids: Mapping[str, Grid]) -> Reals:
         """For each input channel, the step whose noise is its share of what may be passed on."""
-        assert isinstance(node.op, WEIGHTED)
-        linear = Linear(node.op, self.graph.shapes[node.inputs[0]], self.graph.shapes[node.outputs[0]])
-        steps = grids[node.outputs[0]].over(linear.outputs).scale
-        gain = linear.by_channel(np.square(linear.weight / steps[:, None])).reshape(-1, channels).sum(0)
+        linear = Linear.of(node, self.graph.shapes)
+        gain = linear.gains(grids[node.outputs[0]].over(linear.outputs).scale, channels)
         return np.sqrt(_PASSED_ON * linear.outputs / channels / np.maximum(gain, 1e-100))
 
     def _per_output(self, tensor: str, writer: Node) -> Grid | None:
         """For a regression whose results differ in size, or lie far from zero."""
-        if not isinstance(writer.op, ops.Dense) or writer.op.clip != ops.UNBOUNDED or not self._count:
+        if not isinstance(writer.op, ops.Dense) or writer.op.clip != ops.UNBOUNDED or not self._calibration:
             return None
         widths = np.ptp(self._roomy(tensor), axis=0)
         if len(widths) > _MOST_OUTPUT_SCALES or not 0 < widths.min() < np.ptp(self._spans[tensor]) / _UNEVEN:
             return None
         return Grid.spanning(*self._roomy(tensor))
-
-
-def _widened(reach: Reals, share: float) -> Reals:
-    """At each end by a share of its width. Values that keep to one side of zero are taken to stay there."""
-    low, high = reach
-    room = (high - low) * share
-    lowest = np.where(low >= 0, np.maximum(low - room, 0), low - room)
-    return np.stack([lowest, np.where(high <= 0, np.minimum(high + room, 0), high + room)])
-
-
-def _keeps_bytes(node: Node) -> bool:
-    return isinstance(node.op, ops.Reshape) or selects(node.op)
 
 
 def _relabelled(writer: Node, readers: list[Node], grids: Mapping[str, Grid]) -> Grid | None:

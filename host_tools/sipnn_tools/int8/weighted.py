@@ -8,7 +8,6 @@ from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8 import filters
 from sipnn_tools.int8.bounds import hull
 from sipnn_tools.int8.grid import Grid, Reals
-from sipnn_tools.int8.kinds import WEIGHTED
 from sipnn_tools.int8.linear import Linear
 from sipnn_tools.int8.rounding import Evidence, round_weights
 from sipnn_tools.program import Layer
@@ -28,17 +27,17 @@ class WeightedLayer:
         four_bits: bool,
         inputs: tuple[Floats, Floats] | None,
     ) -> None:
-        assert isinstance(node.op, WEIGHTED)
         self._name, self._four_bits = node.name, four_bits
-        self._linear = linear = Linear(node.op, shapes[node.inputs[0]], shapes[node.outputs[0]])
+        self._linear = linear = Linear.of(node, shapes)
+        op = linear.op
         self._x = x = grids[0].over(linear.source[-1])
         per_step = linear.weight * linear.by_column(x.scale)
-        self.grid = _holding(per_step, grids[1], node.op.clip)
+        self.grid = _holding(per_step, grids[1], op.clip)
         self._y = y = self.grid.over(linear.outputs)
         weight = per_step / y.scale[:, None]
-        self._bias: Reals = node.op.bias / y.scale + y.zero
-        if node.op.weight_scale is not None and grids[0].uniform and not four_bits:
-            self._rounded = filters.kept(weight, node.op.weight_scale * x.scale[0] / y.scale)
+        self._bias: Reals = op.bias / y.scale + y.zero
+        if op.weight_scale is not None and grids[0].uniform and not four_bits:
+            self._rounded = filters.kept(weight, op.weight_scale * x.scale[0] / y.scale)
             evidence = None
         else:
             evidence = Evidence.gather(linear, x, *inputs) if inputs else None
