@@ -13,7 +13,7 @@ __all__ = ["SipnnError", "build", "convert", "inspect", "run"]
 
 # Imported on first use, as ONNX and LLVM take a second.
 _LAZY = {
-    "build": "deploy.write_build",
+    "build": "deploy.build.write_build",
     "convert": "conversion.convert",
     "inspect": "inspection.inspect",
     "run": "board.run.run",

@@ -16,5 +16,5 @@ def named_shapes(given: InputShapes) -> dict[str, tuple[int, ...]]:
 def only_shape(given: InputShapes) -> tuple[int, ...] | None:
     shapes = list(named_shapes(given).values())
     if len(shapes) > 1:
-        raise SipnnError("a stock ncnn model takes one --input-shape.")
+        raise SipnnError("only `sipnn convert` takes more than one --input-shape: convert the model first.")
     return shapes[0] if shapes else None

@@ -25,6 +25,7 @@ def load(folder, text, shape=(1, 3)):
         '"a","b","c"\n"5",1.5,-2,3\n"6",4,0.25,600\n"9",7,8,9.75\n',
         "1,1.5,-2,3\n2,4,0.25,600\n3,7,8,9.75\n",
         "time,x,y,z\n10:00,1.5,-2,3\n10:01,4,0.25,600\n10:02,7,8,9.75\n",
+        "a,note,b,c\n1.5,fine,-2,3\n4,,0.25,600\n7,wet day,8,9.75\n",
         "°C, b, c\n1.5, -2, 3\n4, 0.25, 600\n7, 8, 9.75\n".encode("cp1252"),
     ],
 )
@@ -37,6 +38,7 @@ def test_tables_as_people_save_them(tmp_path, text):
     ("text", "answers"),
     [
         ("Label,a,b,c\n2,1.5,-2,3\n0,4,0.25,600\n1,7,8,9.75\n", ["2", "0", "1"]),
+        ("a,b,c,label\nm,s,kg,\n1.5,-2,3,2\n4,0.25,600,0\n7,8,9.75,1\n", ["2", "0", "1"]),
         ("a,b,c,y\n1.5,-2,3,2\n4,0.25,600,0\n7,8,9.75,1\n", ["2", "0", "1"]),
         (",0,1,2,label\n0,1.5,-2,3,2\n1,4,0.25,600,0\n2,7,8,9.75,1\n", ["2", "0", "1"]),
         ('1.5,-2,3,cat\n4,0.25,600,"dog; big"\n7,8,9.75,cat\n', ["cat", "dog; big", "cat"]),
@@ -45,6 +47,15 @@ def test_tables_as_people_save_them(tmp_path, text):
 def test_a_column_of_classes(tmp_path, text, answers):
     samples = load(tmp_path, text)
     assert samples.inputs[0][:, 0].tolist() == VALUES and samples.answers.tolist() == answers
+
+
+def test_inputs_of_one_value_take_the_columns_named_after_them(tmp_path):
+    (tmp_path / "x.csv").write_text("id,Width (cm),y,label\n7,1.5,2,cat\n8,3,4,dog\n")
+    samples = load_samples(tmp_path / "x.csv", [Slot("y", (1, 1)), Slot("width__cm_", (1, 1))])
+    assert [values.ravel().tolist() for values in samples.inputs] == [[2, 4], [1.5, 3]]
+    assert samples.answers.tolist() == ["cat", "dog"]
+    with pytest.raises(SipnnError, match="unlike 'height'"):
+        load_samples(tmp_path / "x.csv", [Slot("y", (1, 1)), Slot("height", (1, 1))])
 
 
 def test_rows_may_be_the_steps_of_one_sample(tmp_path):

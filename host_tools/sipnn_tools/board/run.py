@@ -29,6 +29,7 @@ _TIMEOUT = 4 * 3600.0  # floats in bytecode are that slow
 _CALL_SECONDS = 0.5
 # An int8 input's lowest and highest value, for each usual scale of pixels.
 _PIXEL_RANGES = {(0, 1): Pixels(std=[255]), (-1, 1): Pixels([127.5], [127.5]), (0, 255): Pixels()}
+_HEADROOM = 0.15  # by which the quantiser may have widened that range
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def _samples(net: HostNet, data: Data, scale: Pixels | None, progress: Progress)
     if are_pictures(data) and not takes_pixels and not scale and first.dtype == "uint8":
         ends = np.outer([0, 255], first.scale) - np.multiply(first.zero_point, first.scale)
         for (low, high), pixels in _PIXEL_RANGES.items():
-            if np.abs(ends.T - (low, high)).max() < 0.05 * (high - low):
+            if np.abs(ends.T - (low, high)).max() < _HEADROOM * (high - low):
                 scale = pixels
                 notes.append(
                     f"pixels were scaled to the input's range, {low} to {high}; see --mean and --std."

@@ -97,8 +97,8 @@ def convert(
         remarks.tight_heap(made.plan.arena_size, runtime, budgets.board),
     ]
     notes += made.program.notes + made.plan.notes
-    if chosen != "int8":
-        notes += remarks.float_notes(made, chosen, hint=dtype is None)
+    if chosen == "fp32" and dtype is None:
+        notes.append(remarks.int8_hint(made))
     write_files(dict(zip(paths, (made.pair.param, made.pair.bin), strict=False)))
     return Conversion(
         made.pair,

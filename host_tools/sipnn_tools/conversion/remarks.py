@@ -39,15 +39,12 @@ def few_samples(calibration: Samples | None) -> str | None:
     )
 
 
-def float_notes(made: Assembled, dtype: str, hint: bool) -> list[str]:
-    notes = []
-    if own := sorted({line.kind for line in made.lines if line.kind.startswith("Sip")}):
-        notes.append(f"ncnn will not load this pair, as it has no equivalent of {', '.join(own)}.")
-    if hint:
-        weights = sum(len(line.weights) for line in made.lines)
-        flash = len(made.pair.bin) - weights + weights // (4 if dtype == "fp32" else 2)
-        notes.append(
-            f"With --calibration DATA it would be int8: faster, with about {format_size(flash)} of "
-            f"flash and {format_size(made.plan.arena_size // 4 + 2048)} of arena."
-        )
-    return notes
+def int8_hint(made: Assembled) -> str:
+    """For an fp32 model."""
+    flash = len(made.pair.bin) - sum(len(line.weights) for line in made.lines) * 3 // 4
+    activations = max(usage.activations for usage in made.plan.usage)
+    arena = made.plan.arena_size - activations * 3 // 4
+    return (
+        f"With --calibration DATA it would be int8: faster, with about {format_size(flash)} of "
+        f"flash and {format_size(arena)} of arena."
+    )

@@ -43,9 +43,9 @@ def built_layers() -> Iterator[list[LayerFacts]]:
     add = builder_type.add
     heard: dict[Any, list[LayerFacts]] = {}  # a stock model is built twice: to plan it, then for good
 
-    def listening(builder: Any, plan: list[int] | None) -> None:
+    def listening(builder: Any, plan: list[int] | None, *rest: Any) -> None:
         weights_at = builder.weights_at
-        add(builder, plan)
+        add(builder, plan, *rest)
         heard.setdefault(builder, []).append(_built(builder, plan, builder.weights_at - weights_at))
 
     layers: list[LayerFacts] = []

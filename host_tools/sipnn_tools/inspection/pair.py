@@ -42,16 +42,23 @@ def inspect_pair(path: Path, shapes: dict[str, Shape], progress: Progress) -> Pa
     elif not weights_path(path).exists():
         report.problems.append(f"its weights, {weights_path(path)}, are missing.")
     else:
-        try:
-            _load(path, only_shape(shapes), report)
-        except SipnnError as error:
-            report.problems.append(f"on a board, as it is: {error}")
-        found = prospects(path, shapes, progress)
-        report.macs = found.macs
-        report.footprints |= found.footprints
-        report.problems += found.problems
+        _add_stock(path, shapes, report, progress)
     report.boards = board_fits(report.footprints)
     return report
+
+
+def _add_stock(path: Path, shapes: dict[str, Shape], report: PairReport, progress: Progress) -> None:
+    found = prospects(path, shapes, progress)
+    try:
+        _load(path, only_shape(shapes), report)
+    except SipnnError as error:
+        if found.macs is not None:
+            report.problems.append(f"a board cannot load it until it is converted: {error}")
+        elif isinstance(error.__context__, runtime().DamagedModelError):
+            raise
+    report.macs = found.macs
+    report.footprints |= found.footprints
+    report.problems += found.problems
 
 
 def _load(path: Path, input_shape: Shape | None, report: PairReport) -> None:

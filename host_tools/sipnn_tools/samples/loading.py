@@ -33,14 +33,14 @@ def load_samples(
     scale: Pixels | None = None,
     progress: Progress = quiet,
 ) -> Samples:
-    """`data` is a source for each input in turn, or one .npz that holds them all.
+    """`data` is a source for each input in turn, or one .npz or table that holds them all.
 
     Pixels are returned as they are if the model `takes_pixels`. Otherwise image files need a `scale`.
     """
     sources = [data] if isinstance(data, str | os.PathLike | np.ndarray) else list(data)
     if len(sources) == len(slots):
         parts = [_read(source, [slot], progress) for source, slot in zip(sources, slots, strict=True)]
-    elif len(sources) == 1 and _name(sources[0]).lower().endswith(".npz"):
+    elif len(sources) == 1 and _name(sources[0]).lower().endswith((".npz", *_TABLES)):
         parts = [_read(sources[0], slots, progress)]
     else:
         raise SipnnError(
@@ -86,7 +86,7 @@ def _read(source: Source, slots: Sequence[Slot], progress: Progress) -> Samples:
         elif path.suffix.lower() in (".npy", ".npz"):
             samples = read_arrays(path, slots)
         elif path.suffix.lower() in _TABLES:
-            samples = read_table(path, slots[0])
+            samples = read_table(path, slots)
         else:
             raise SipnnError("samples must be a .npy, .npz or .csv file, an image or a folder of images.")
         samples.inputs = [_fitted(values, slot) for values, slot in zip(samples.inputs, slots, strict=True)]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,8 @@ class _Row:
     cells: list[str]
 
 
-def read_table(path: Path, slot: Slot) -> Samples:
+def read_table(path: Path, slots: Sequence[Slot]) -> Samples:
+    """For several inputs, each has the column that is named after it."""
     # A byte that is not UTF-8 does no harm in a header, and is reported in a number or a label.
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
@@ -36,9 +38,26 @@ def read_table(path: Path, slot: Slot) -> Samples:
             other = "the header" if len(header) == width else f"line {rows[0].line}"
             raise SipnnError(f"line {row.line} has {len(row.cells)} values, but {other} has {width}.")
     header = [""] * (width - len(header)) + header if header else []  # R names no index column
-    answer, columns = _columns(header, rows, slot)
-    answers = None if answer is None else np.array([row.cells[answer] for row in rows])
-    return Samples([_numbers(rows, columns)], answers)
+    if len(slots) == 1:
+        answer, columns = _columns(header, rows, slots[0])
+        inputs = [_numbers(rows, columns)]
+    else:
+        columns = [_column_named(slot, header) for slot in slots]
+        others = [column for column in range(len(header)) if column not in columns]
+        answer = next((column for column in others if header[column] in ANSWER_NAMES), None)
+        inputs = np.hsplit(_numbers(rows, columns), len(slots))
+    return Samples(inputs, None if answer is None else np.array([row.cells[answer] for row in rows]))
+
+
+def _column_named(slot: Slot, header: list[str]) -> int:
+    """skl2onnx names an input after its column, with underscores for what is no letter or digit."""
+    names = [re.sub(r"[\W_]+", "_", name).strip("_") for name in (slot.name.lower(), *header)]
+    if slot.size > 1 or names[1:].count(names[0]) != 1:
+        raise SipnnError(
+            "one table serves several inputs only if each takes one value and has one column named after "
+            f"it, unlike {slot.name!r}. Give a file for each input in turn, or one .npz."
+        )
+    return names[1:].index(names[0])
 
 
 def _rows(text: str) -> list[_Row]:
@@ -66,12 +85,15 @@ def _is_number(cell: str) -> bool:
 
 def _take_header(rows: list[_Row]) -> list[str]:
     """Removes the titles and the header from the top, and returns the names of the columns, if any."""
-    header: list[str] = []
+    above = []
     while rows and (not any(map(_is_number, rows[0].cells)) or _is_numbered_header(rows)):
-        header = [cell.lower().lstrip("#").strip() for cell in rows.pop(0).cells]
+        above.append([cell.lower().lstrip("#").strip() for cell in rows.pop(0).cells])
     if not rows:
         raise SipnnError("it holds no rows of numbers.")
-    return header if len(header) >= max(len(rows[0].cells) - 1, min(2, len(rows[0].cells))) else []
+    width = len(rows[0].cells)
+    headers = [names for names in above if len(names) >= max(width - 1, min(2, width))]
+    # A row of units may follow the names.
+    return max(reversed(headers), key=lambda n: (len(n) == width, bool(ANSWER_NAMES & {*n})), default=[])
 
 
 def _is_numbered_header(rows: list[_Row]) -> bool:
@@ -110,9 +132,11 @@ def _columns(header: list[str], rows: list[_Row], slot: Slot) -> tuple[int | Non
         runs = ([str(index + start) for index in range(len(rows))] for start in (0, 1))
         if named_index or (not header and len(rows) > 2 and len(columns) > slot.size and counted in runs):
             columns.pop(0)
+    if header and not fits():  # without columns of words, such as notes
+        columns = [c for c in columns if any(re.match(r"\W*\d", row.cells[c]) for row in rows)]
     if not fits() and not answers and "y" in header:  # which may also name an axis of a sensor
         answers = [header.index("y")]
-        columns.remove(answers[0])
+        columns = [column for column in columns if column not in answers]
     if not fits():
         raise SipnnError(
             f"its rows have {len(columns)} values, but input {slot.name!r} takes {slot.size}, in the shape "

@@ -1,0 +1,153 @@
+import base64
+
+import numpy as np
+import onnxruntime
+import pytest
+from PIL import Image
+
+import sipnn_tools
+from sipnn_tools.board.host import SAMPLE, load_here
+from support.command import DIGITS
+from support.onnx_models import EXPORTS, Model
+
+ONNX = DIGITS / "digits.onnx"
+SAMPLES = np.load(DIGITS / "calibration.npy")
+MEAN, STD = [120.0, 110.0, 100.0], [60.0, 50.0, 70.0]
+
+
+def reference(path, samples):
+    session = onnxruntime.InferenceSession(path)
+    name = session.get_inputs()[0].name
+    return np.array([session.run(None, {name: np.float32(x[None])})[0].ravel() for x in samples])
+
+
+def test_the_same_input_gives_the_same_bytes():
+    assert (
+        sipnn_tools.convert(ONNX, calibration=SAMPLES).pair
+        == sipnn_tools.convert(ONNX, calibration=SAMPLES).pair
+    )
+
+
+def test_the_reported_error_is_the_real_one(tmp_path):
+    made = sipnn_tools.convert(ONNX, tmp_path / "d", calibration=SAMPLES)
+    misses = np.abs(sipnn_tools.run(made.paths[0], SAMPLES).values - reference(ONNX, SAMPLES))
+    (error,) = made.accuracy.outputs
+    assert (error.mean, error.largest) == pytest.approx((misses.mean(), misses.max()), rel=1e-3)
+    assert error.largest > 0 and len(made.layer_errors) >= 3
+
+
+def test_labelled_calibration_samples_give_top_one():
+    top_one = sipnn_tools.convert(ONNX, calibration=DIGITS / "test.csv").accuracy.top_one
+    assert top_one.samples == 50 and top_one.before == 1 and top_one.after >= 0.96
+
+
+def test_unlabelled_validation_samples_give_the_error_alone():
+    made = sipnn_tools.convert(ONNX, calibration=SAMPLES[:70], validation=SAMPLES[70:])
+    assert (made.accuracy.samples, made.accuracy.top_one) == (30, None)
+    assert "top-1 is not measured" in made.warnings[0]
+
+
+@pytest.mark.parametrize("chance", [False, True])
+def test_top_one_of_a_lone_logit_or_chance(tmp_path, chance):
+    m = Model()
+    logit = m.MatMul(m.input(1, 2), np.float32([[9], [-9]]))
+    x = m.weights(40, 2)
+    np.savez(tmp_path / "v.npz", x=x, y=x[:, 0] > x[:, 1])
+    made = sipnn_tools.convert(
+        m.save(tmp_path, m.Sigmoid(logit) if chance else logit), validation=tmp_path / "v.npz"
+    )
+    assert made.accuracy.top_one.before == made.accuracy.top_one.after == 1
+
+
+def test_a_poor_result_names_the_layer_that_float_mends(tmp_path):
+    """The difference of two large values that are nearly equal drowns in 8 bits."""
+    m = Model()
+    x = m.input(1, 4)
+    large = m.Gemm(x, np.float32([[100, 100.2], [1, 1], [1, 1.3], [1, 1]]), name="near twins")
+    m.Gemm(m.LeakyRelu(large, alpha=0.9, name="near bend"), np.float32([[1], [-1]]), name="near difference")
+    path, samples = m.save(tmp_path), m.weights(200, 4)
+    poor = sipnn_tools.convert(path, calibration=samples[:20], validation=samples[20:])
+    worst = max(poor.layer_errors, key=lambda layer: layer.added).name
+    assert f"The worst layer is {worst!r}" in poor.warnings[0]
+    kept = sipnn_tools.convert(path, calibration=samples, keep_float=["near *"], board="pico")
+    assert (
+        kept.accuracy.outputs[0].relative < 0.05 and len(kept.warnings) == 1 and "no FPU" in kept.warnings[0]
+    )
+
+
+def test_a_regression_s_output_can_stay_float():
+    made = sipnn_tools.convert(ONNX, calibration=SAMPLES, float_output=True)
+    assert (made.inputs[0].dtype, made.outputs[0].dtype) == ("uint8", "float32")
+
+
+def test_dead_channels_are_pruned_unless_they_are_asked_for(tmp_path):
+    m = Model()
+    weights = m.weights(6, 32)
+    weights[:, 8:] = 0
+    m.MatMul(m.Relu(m.MatMul(m.input(1, 6), weights)), m.weights(32, 4))
+    path, samples = m.save(tmp_path), m.weights(50, 6)
+    pruned, whole = (sipnn_tools.convert(path, calibration=samples, prune=prune) for prune in (True, False))
+    assert (pruned.macs, whole.macs, pruned.original_macs) == (8 * 10, 32 * 10, 32 * 10)
+
+
+def test_the_graph_is_cut_and_its_shape_settled(tmp_path):
+    m = Model()
+    features = m.Relu(m.Conv(m.input("n", 2, "h", "w"), m.weights(3, 2, 3, 3)))
+    m.NonZero(features)
+    made = sipnn_tools.convert(m.save(tmp_path), outputs=[features], input_shape=(1, 2, 5, 7))
+    assert [(port.name, port.shape) for port in made.outputs] == [(features, (3, 3, 5))]
+
+
+@pytest.mark.parametrize("name", ["quantised_tflite_mobile", "quantised_ort_uint8"])
+def test_a_quantised_model_needs_no_samples(name):
+    made = sipnn_tools.convert(EXPORTS / f"{name}.onnx")
+    assert (made.dtype, made.inputs[0].dtype, made.warnings) == ("int8", "uint8", [])
+    assert sipnn_tools.convert(EXPORTS / f"{name}.onnx", dtype="fp32").inputs[0].dtype == "float32"
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("int8", 0.05), ("fp32", 1e-4)])
+def test_a_camera_s_frame_goes_in_untouched(tmp_path, dtype, tolerance):
+    m = Model()
+    m.Conv(m.input(1, 3, 6, 8), m.weights(4, 3, 3, 3), pads=[1] * 4)
+    path = m.save(tmp_path)
+    frames = m.rng.integers(0, 256, (12, 6, 8, 3), np.uint8)
+    (tmp_path / "photos").mkdir()
+    for index, frame in enumerate(frames):
+        Image.fromarray(frame).save(tmp_path / "photos" / f"{index:02}.png")
+    options = {"calibration": tmp_path / "photos", "mean": MEAN, "std": STD, "dtype": dtype}
+    made = sipnn_tools.convert(path, tmp_path / "m", **options)
+    expected = reference(path, ((frames - MEAN) / STD).transpose(0, 3, 1, 2))
+    with load_here(made.paths[0]) as net:
+        data = frames[3].astype(np.uint8 if dtype == "int8" else np.float32).tobytes()
+        found = net.decode(net.run([data])[0])
+    assert (made.inputs[0].shape, made.inputs[0].layout) == ((6, 8, 3), "HWC")
+    assert np.abs(found - expected[3]).max() < tolerance * np.abs(expected).max()
+    assert np.array_equal(sipnn_tools.run(made.paths[0], tmp_path / "photos").values[3], found)
+
+
+def test_a_real_sample_is_stored_for_deploy():
+    with load_here(sipnn_tools.convert(ONNX, calibration=SAMPLES).pair) as net:
+        assert base64.b64decode(net.files.metadata[SAMPLE]) == net.encode([SAMPLES[0]])[0]
+
+
+def test_layers_that_ncnn_cannot_read_are_named(tmp_path):
+    m = Model()
+    m.GRU(m.input(2, 1, 3), m.weights(1, 6, 3), m.weights(1, 6, 2), hidden_size=2, linear_before_reset=0)
+    notes = sipnn_tools.convert(m.save(tmp_path), dtype="fp32").notes
+    assert len([note for note in notes if "ncnn" in note and "GRU" in note]) == 1
+    assert not sipnn_tools.convert(ONNX, dtype="fp32").notes
+
+
+def test_a_float_model_that_comes_out_wrong_is_not_written(tmp_path):
+    m = Model()
+    m.MatMul(m.input(1, 1), np.float32([[1000.2, 1000]]))
+    m.Sub(*m.Split(m.Relu(m.nodes[-1].output[0]), axis=1, num_outputs=2, outputs=2))
+    with pytest.raises(sipnn_tools.SipnnError, match="use --dtype fp32"):
+        sipnn_tools.convert(m.save(tmp_path), tmp_path / "m", dtype="fp16")
+    assert not (tmp_path / "m.bin").exists()
+
+
+def test_long_work_tells_of_its_progress():
+    heard = []
+    sipnn_tools.convert(ONNX, calibration=SAMPLES, progress=lambda *step: heard.append(step))
+    assert len({task for task, _, _ in heard}) >= 4 and all(0 <= done <= total for _, done, total in heard)
