@@ -80,5 +80,6 @@ class CheckedSource(Source):
         halves[1] = self._header.id_high ^ index >> 16
         self._crc.add(self._block, size)
         at = 4 * (index - first)
-        low, high = expected[at] | expected[at + 1] << 8, expected[at + 2] | expected[at + 3] << 8
+        low = expected[at] | expected[at + 1] << 8
+        high = expected[at + 2] | expected[at + 3] << 8
         return halves[0] == low and halves[1] == high

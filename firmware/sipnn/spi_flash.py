@@ -117,7 +117,8 @@ class SPIFlash:
     def _send(
         self, head: memoryview, command: int, address: int = 0, into: "Any" = None, data: "Any" = None
     ) -> None:
-        spi, whole = self._spi, self._with_dummy
+        spi = self._spi
+        whole = self._with_dummy
         whole[0] = command
         whole[1] = address >> 16
         whole[2] = address >> 8 & 255

@@ -27,7 +27,9 @@ def save(pair, folder, stem="model"):
 
 def library(on, kind=None, cpu=None):
     """The built package as files for `connect`."""
-    return {f"lib/{path}": data for path, data in build_package(cpu or load_board(on).cpu, kind).items()}
+    circuitpython = on == "circuitpython"
+    cpu = cpu or load_board("unix" if circuitpython else on).cpu
+    return {f"lib/{path}": data for path, data in build_package(cpu, kind, None, circuitpython).items()}
 
 
 def run_here(pair, inputs, compiled=True):

@@ -6,7 +6,7 @@ import pytest
 
 from sipnn_tools.board.interpreters import EMULATED, MissingInterpreterError, find_interpreter
 
-INTERPRETERS = ("unix", *EMULATED)
+INTERPRETERS = ("unix", *EMULATED, *(["circuitpython"] if os.environ.get("CIRCUITPYTHON") else []))
 
 
 def require(on):

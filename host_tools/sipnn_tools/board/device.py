@@ -42,6 +42,9 @@ class Device(ABC):
         except DeviceError as error:
             self.lost = error
             raise
+        except KeyboardInterrupt:  # the answer is still on its way, and would pass for the next one
+            self.lost = DeviceError("it was interrupted")
+            raise
         if traceback:
             raise DeviceError(f"on {self.name}:\n{traceback.rstrip()}", output, traceback)
         return output

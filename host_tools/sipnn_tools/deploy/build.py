@@ -5,13 +5,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import sipnn
 from sipnn_tools.board.profiles import Board, load_board
 from sipnn_tools.compiler.package import Kind, module_names
+from sipnn_tools.deploy.listing import listing
 from sipnn_tools.deploy.variant import Variant
 from sipnn_tools.errors import SipnnError
 
-_MARK = "built_by"  # tells our package.json from anyone else's
+_BUILDER = "sipnn build"  # tells our package.json from anyone else's
 
 
 def write_build(
@@ -20,8 +20,7 @@ def write_build(
     """Write FOLDER/sipnn and FOLDER/package.json, and return the files. An earlier build is replaced."""
     profile = board if isinstance(board, Board) else load_board(board)
     files = Variant(profile.cpu, circuitpython).with_kernels(kernels).files(module_names())
-    listing = {"version": sipnn.__version__, _MARK: "sipnn build", "urls": [[path, path] for path in files]}
-    files["package.json"] = json.dumps(listing, indent=1).encode()
+    files["package.json"] = listing({path: path for path in files}, built_by=_BUILDER)
     folder = Path(folder)
     try:
         _replace_build(folder, files)
@@ -61,9 +60,9 @@ def _earlier_files(listing_path: Path) -> set[str]:
     if not listing_path.exists():
         return set()
     try:
-        listing = json.loads(listing_path.read_bytes())
-        if listing[_MARK] == "sipnn build":
-            return {path for path, _ in listing["urls"]}
+        earlier = json.loads(listing_path.read_bytes())
+        if earlier["built_by"] == _BUILDER:
+            return {path for path, _ in earlier["urls"]}
     except (ValueError, LookupError, TypeError):
         pass
     raise SipnnError(f"{listing_path} is not from `sipnn build`, so it stays; choose another folder")

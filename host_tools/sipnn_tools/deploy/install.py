@@ -69,13 +69,13 @@ def _to_port(port: str, net: HostNet, kernels: Kind | None, in_place: bool, prog
             try:
                 answer = check_known_answer(device, net, progress)
             except SipnnError as error:
-                if device.lost or not can_undo:
+                if device.lost:
                     raise
-                storage.commit(changes.undoing_moves)
-                raise SipnnError(f"{error}. The board's files are as they were") from None
-            finally:
-                if not device.lost:
-                    storage.remove(WORK)
+                if can_undo:
+                    storage.commit(changes.undoing_moves)
+                storage.remove(WORK)
+                raise SipnnError(str(error) + ". The board's files are as they were" * can_undo) from None
+            storage.remove(WORK)
         except DeviceError as error:
             if not device.lost:
                 raise
