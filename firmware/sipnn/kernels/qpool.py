@@ -10,6 +10,7 @@ from ..record import (
     PAD_LEFT,
     PAD_TOP,
     PAD_VALUE,
+    RING,
     ROW,
     ROW_END,
     SCRATCH,
@@ -53,10 +54,15 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
             width = min(left + op[KERNEL_W], op[X + WIDTH]) - max(left, 0)
             start = max(left, 0) * channels
             span = width * channels
+            inside = width * (rows_end - rows)
+            last = rows_end
+            if width == op[X + WIDTH] and op[X + RING] == op[X + HEIGHT]:  # the rows are one run
+                span = inside * channels
+                last = rows + 1
             if kind <= _MIN:
                 for channel in range(channels):
                     best = 0
-                    for row in range(rows, rows_end):
+                    for row in range(rows, last):
                         at = a32[row] + start + channel
                         end = at + span
                         while at < end:
@@ -64,7 +70,6 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
                             at += channels
                     a8[out + channel] = best ^ flip
             else:
-                inside = width * (rows_end - rows)
                 count = inside
                 if kind == _AVERAGE_WITH_PADS:
                     count = min(op[KERNEL_H], op[_COUNTED_H] - top) * min(op[KERNEL_W], op[_COUNTED_W] - left)
@@ -76,7 +81,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
                     reciprocal = ((1 << 20 + coarse) + (count >> 1)) // count
                 for channel in range(channels):
                     total = (count - inside) * op[PAD_VALUE] + (1 << coarse >> 1)
-                    for row in range(rows, rows_end):
+                    for row in range(rows, last):
                         at = a32[row] + start + channel
                         end = at + span
                         while at < end:

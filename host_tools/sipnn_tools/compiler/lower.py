@@ -16,7 +16,7 @@ _DECORATORS = {"inline": "alwaysinline", "outline": "noinline"}
 class _Attributes(ir.FunctionAttributes):
     # Without these LLVM may call memcpy or read a jump table, and loaded code has neither.
     ALWAYS = ("nounwind", '"no-builtins"', '"no-jump-tables"="true"')
-    _known = frozenset([*ALWAYS, *_DECORATORS.values()])
+    _known = frozenset([*ALWAYS, "optsize", *_DECORATORS.values()])
 
 
 class Unit:
@@ -31,6 +31,8 @@ class Unit:
     def define(self, name: str, signature: ir.FunctionType) -> ir.Function:
         function = ir.Function(self.module, signature, self.module.get_unique_name(name))
         function.attributes = _Attributes(_Attributes.ALWAYS)
+        if not self.target.desktop:
+            function.attributes.add("optsize")  # code takes heap, and the hot loops are spelled out anyway
         return function
 
     def lower(self, source: Function) -> ir.Function:

@@ -9,10 +9,12 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 from llvmlite import binding, ir
 
+from sipnn.record import ARGUMENTS
+from sipnn_tools.compiler.intrinsics import INTRINSICS
 from sipnn_tools.compiler.lower import Unit
 from sipnn_tools.compiler.source import Function, SubsetError
 from sipnn_tools.compiler.targets import Target
-from sipnn_tools.compiler.values import INT
+from sipnn_tools.compiler.values import INT, address
 
 ENTRY = "entry"
 _X86_PC32 = 2
@@ -37,6 +39,10 @@ def optimised(function: Function, target: Target, unbox: Unboxer) -> binding.Mod
     builder = ir.IRBuilder(entry.append_basic_block())
     boxed = [builder.load(builder.gep(entry.args[3], [INT(index)])) for index in range(len(kernel.args))]
     unboxed = [unbox(builder, value, wanted.type) for value, wanted in zip(boxed, kernel.args, strict=True)]
+    if target.triple.startswith("thumb") and function.tree.name == "run":
+        # A short Thumb load reaches 32 words, so the record is addressed from where its arguments start.
+        arguments = INTRINSICS["opaque"](builder, address(builder, unboxed[0], ARGUMENTS))
+        unboxed[0] = address(builder, arguments, -ARGUMENTS)
     result = builder.call(kernel, unboxed)
     number = builder.sext(result, word) if result.type == INT else word(0)
     builder.ret(builder.or_(builder.shl(number, word(1)), word(1)))

@@ -8,6 +8,7 @@ import ast
 import copy
 import itertools
 
+from sipnn_tools.compiler.registers import use_registers
 from sipnn_tools.compiler.source import Function, Intrinsic, Module
 
 
@@ -19,6 +20,7 @@ def viper_source(module: Module) -> str:
         tree.name = _name(function, module)
         tree.body = _Rewriter(function, module, needed, itertools.count()).block(tree.body)
         _share_addresses(tree)
+        use_registers(tree)
         for argument in tree.args.args:
             if ast.unparse(argument.annotation or argument) == "ptrf":
                 argument.annotation = None
@@ -48,6 +50,10 @@ class _Rewriter(ast.NodeTransformer):
             return copy.deepcopy(self.renamed[node.id])
         value = self.function.module.names.get(node.id)
         return ast.Constant(value) if isinstance(value, int) else node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        return node.left if isinstance(node.op, ast.Sub) and ast.unparse(node.right) == "0" else node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
@@ -116,7 +122,7 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def _share_addresses(tree: ast.FunctionDef) -> None:
-    """Viper computes `p[i + 1]` afresh each time, but `q[1]` is one load. So set `q` once in straight code."""
+    """Viper computes `p[i + 1]` afresh each time, but `q[1]` is one load: so straight code sets `q`."""
     byte_views = {each.arg for each in tree.args.args if ast.unparse(each.annotation or each) == "ptr8"}
     for loop in [each for each in ast.walk(tree) if isinstance(each, ast.For | ast.While)]:
         runs: list[tuple[ast.stmt, str, str, list[ast.Subscript]]] = []

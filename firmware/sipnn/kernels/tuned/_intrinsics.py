@@ -49,9 +49,17 @@ def before(pointer: ptr8 | ptrf, end: ptr8 | ptrf) -> bool:
     return len(pointer) > len(end)
 
 
+def distance(start: ptr8, end: ptr8) -> int:
+    return len(start) - len(end)
+
+
 def words(pointer: ptr8, at: int = 0) -> ptr32:
     """The address must be a multiple of 4."""
     return pointer[at : at + (len(pointer) - at) // 4 * 4].cast("i")
+
+
+def bytes_of(pointer: ptr32) -> ptr8:
+    return pointer.cast("B")
 
 
 def word_at(pointer: ptr8, at: int) -> int:

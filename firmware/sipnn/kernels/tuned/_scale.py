@@ -1,6 +1,6 @@
 """From a sum to a byte, as `store_scaled` defines it."""
 
-from ._intrinsics import DSP, REGISTERS, inline, multiply_high, shift_right, usat
+from ._intrinsics import DSP, REGISTERS, inline, multiply_high, opaque, shift_right, usat
 
 
 @inline
@@ -14,12 +14,17 @@ def clamped(value: int) -> int:
 
 @inline
 def scaled(total: int, multiplier: int) -> int:
+    """Only the lowest byte counts."""
+    if DSP:
+        return usat(multiply_high(total, multiplier), 8)
     if REGISTERS > 8:
-        return clamped(multiply_high(total, multiplier))
+        value = multiply_high(total, multiplier)
+        return opaque(~value) >> 31 if shift_right(value, 8) else value
     # The Cortex-M0+ has no long multiply, but a result that is not clamped needs none.
-    if total < 0:
-        return 0
     multiplier >>= 10
-    if (total >> 10) * multiplier >> 20:
-        return 255
-    return min(shift_right(total * multiplier, 22), 255)
+    if total < 0:
+        return opaque(0)
+    value = shift_right(opaque(total * multiplier), 22)
+    if opaque(shift_right(shift_right(total, 10) * multiplier, 12) | value) > 255:
+        return opaque(255)
+    return value

@@ -13,7 +13,6 @@ from ._intrinsics import (
     inline,
     integers,
     opaque,
-    outline,
     pointers,
     ptrs,
     put_half,
@@ -26,102 +25,88 @@ from ._intrinsics import (
     words,
 )
 from ._scale import scaled
+from ._tile import FIRST_UNIT, HEADER, OUTS, PACKED, PACKED_END, SHORT_END
 
 _MINUS_128 = 0xFF80FF80  # in both halves
 
-_PACKED = 0
-_END = 1
-_LONG_END = 2
-_HEADER = 3
-_OUTS = 4
 
-_CHANNEL = 0
-_COUNT = 1
-_TO_NEXT_UNIT = 2
-
-
-@outline
-def pack(packed: ptr8, sources: ptrs, size: int) -> None:
+@inline
+def pack(packed: ptr8, lines: ptrs, size: int) -> ptr8:
+    """Add a line of each pixel, and return the new end."""
     pixels = pointers(4)
     for pixel in unrolled(4):
-        pixels[pixel] = sources[pixel]
+        pixels[pixel] = lines[pixel]
     end = skip(packed, 8 * size)
     centre = opaque(_MINUS_128)
     while True:
         for pixel in unrolled(0, 4, 2):
-            _pack_pair(
-                words(packed, 4 * pixel), word_at(pixels[pixel], 0), word_at(pixels[pixel + 1], 0), centre
-            )
+            first = word_at(pixels[pixel], 0)
+            second = word_at(pixels[pixel + 1], 0)
+            for odd in unrolled(2):
+                left = uxtab16(centre, first, 8 * odd)
+                right = opaque(uxtab16(centre, second, 8 * odd))
+                words(packed)[4 * odd + pixel] = opaque(left)
+                words(packed)[4 * odd + pixel + 1] = right
         for pixel in unrolled(4):
             pixels[pixel] = opaque(skip(pixels[pixel], 4))
         packed = opaque(skip(packed, 32))
         if not before(packed, end):
-            return
+            return packed
 
 
 @inline
-def _pack_pair(packed: ptr32, first: int, second: int, centre: int) -> None:
-    for odd in unrolled(2):
-        left = uxtab16(centre, first, 8 * odd)
-        right = opaque(uxtab16(centre, second, 8 * odd))
-        packed[4 * odd] = opaque(left)
-        packed[4 * odd + 1] = right
-
-
-@outline
-def multiply(packed: ptr8, size: int, unit: ptr8, outs: ptrs, count: int) -> None:
-    # What the inner loop does not need waits in memory, where the register allocator cannot be tempted.
-    kept = pointers(_OUTS + 4)
-    numbers = integers(3)
-    barrier(kept, numbers)
-    for pixel in unrolled(4):
-        kept[_OUTS + pixel] = outs[pixel]
-    kept[_PACKED] = packed
-    kept[_END] = skip(packed, 8 * size)
-    kept[_LONG_END] = skip(packed, 8 * (size & -16))
-    numbers[_COUNT] = count
-    numbers[_TO_NEXT_UNIT] = UNIT_HEADER + 4 * size - 8
+def multiply(tile: ptrs, count: int) -> None:
+    numbers = integers(2)
+    barrier(numbers)
+    numbers[1] = count
     sums = integers(8)
     channel = 0
-    header = unit
+    header = tile[FIRST_UNIT]
+    weights = skip(header, UNIT_HEADER - 8)  # a step behind, so that the last load of a turn can move it on
     while True:
-        kept[_HEADER] = header
-        numbers[_CHANNEL] = channel
-        weights = skip(header, UNIT_HEADER - 2 * (channel & 2))
+        numbers[0] = channel
+        tile[HEADER] = header
         barrier()
-        inputs = kept[_PACKED]
+        inputs = tile[PACKED]
         for index in unrolled(8):
             sums[index] = words(header)[index & 1]
         _hold(sums)
-        while before(inputs, kept[_LONG_END]):
+        while before(inputs, tile[SHORT_END]):
             inputs = held_in(inputs, 0)
             weights = held_in(weights, 1)
-            for step in unrolled(8):
-                _step(sums, words(inputs, 16 * step), words(weights, 8 * step)[0])
-            inputs = held_in(skip(inputs, 128), 0)
-            weights = held_in(skip(weights, 64), 1)
-        while before(inputs, kept[_END]):
+            inputs = _step(sums, inputs, words(weights, 8)[0])
+            weights = skip(weights, 16)
+            inputs = _step(sums, inputs, words(weights)[0])
+        while before(inputs, tile[PACKED_END]):
             inputs = held_in(inputs, 0)
             weights = held_in(weights, 1)
-            for step in unrolled(2):
-                _step(sums, words(inputs, 16 * step), words(weights, 8 * step)[0])
-            inputs = held_in(skip(inputs, 32), 0)
-            weights = held_in(skip(weights, 16), 1)
-        header = kept[_HEADER]
+            for step in unrolled(7):
+                inputs = _step(sums, inputs, words(weights, 8 + 8 * step)[0])
+            weights = skip(weights, 64)
+            inputs = _step(sums, inputs, words(weights)[0])
+        header = tile[HEADER]
         for index in unrolled(8):
             sums[index] = scaled(sums[index], words(header)[4 + (index & 1)])
         _hold(sums)
-        channel = numbers[_CHANNEL]
-        left = numbers[_COUNT] - channel
+        channel = numbers[0]
+        left = numbers[1] - channel
         if left == 1:
             for pixel in unrolled(4):
-                kept[_OUTS + pixel][channel] = sums[2 * pixel]
+                tile[OUTS + pixel][channel] = sums[2 * pixel]
             return
-        for pixel in unrolled(4):
-            put_half(kept[_OUTS + pixel], channel, sums[2 * pixel] | sums[2 * pixel + 1] << 8)
+        for pixel in unrolled(0, 4, 2):
+            first = tile[OUTS + pixel]
+            second = tile[OUTS + pixel + 1]
+            put_half(first, channel, sums[2 * pixel] | sums[2 * pixel + 1] << 8)
+            put_half(second, channel, sums[2 * pixel + 2] | sums[2 * pixel + 3] << 8)
         if left == 2:
             return
-        header = skip(header, numbers[_TO_NEXT_UNIT] if channel & 2 else 8)
+        if channel & 2:
+            header = skip(weights, 4)
+            weights = skip(weights, UNIT_HEADER - 4)
+        else:
+            weights = skip(header, UNIT_HEADER - 4)
+            header = skip(header, 8)
         channel += 2
 
 
@@ -132,15 +117,17 @@ def _hold(sums: ptr32) -> None:
 
 
 @inline
-def _step(sums: ptr32, inputs: ptr32, weights: int) -> None:
+def _step(sums: ptr32, inputs: ptr8, weights: int) -> ptr8:
     even = sxtb16(weights, 0)
     odd = sxtb16(weights, 8)
     for pixel in unrolled(0, 4, 2):
-        first = inputs[pixel]
-        second = inputs[pixel + 1]
+        first = words(inputs)[0]
+        second = words(inputs)[1]
+        inputs = held_in(skip(inputs, 8), 0)
         sums[2 * pixel] = smlad(first, even, sums[2 * pixel])
         sums[2 * pixel + 1] = smlad(first, odd, sums[2 * pixel + 1])
         sums[2 * pixel + 2] = smlad(second, even, sums[2 * pixel + 2])
         sums[2 * pixel + 3] = smlad(second, odd, sums[2 * pixel + 3])
         _hold(sums)
         barrier()
+    return inputs

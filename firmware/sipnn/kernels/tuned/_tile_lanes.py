@@ -1,10 +1,10 @@
-"""Four pixels at a time without DSP instructions: two of them share each multiplication.
+"""A tile without DSP instructions: two pixels share each multiplication.
 
-A word holds two pixels' inputs, less 128, as `first + (second << 16)`. Times a weight it holds both
-products, and two such products with _LIFT added still keep to their unsigned halves. Adding up those
+A packed word holds two pixels' inputs, less 128, as `first + (second << 16)`. Times a weight it holds both
+products, and two such products with LIFT added still keep to their unsigned halves. Adding up those
 words, and separately their top halves, gives both pixels' sums.
 
-With 8 registers a pass makes two pixels of one channel; with 14, four pixels; with 28, of four channels.
+With 14 registers a pass makes one channel; with 28, a unit's four.
 """
 
 from ...language import ptr8, ptr32
@@ -25,109 +25,94 @@ from ._intrinsics import (
     words,
 )
 from ._scale import scaled
+from ._tile import FIRST_UNIT, HEADER, OUTS, PACKED, PACKED_END
 
+LIFT = 2 * 128 * 127  # the most that two products can fall below zero
 _CENTRE = 0x00800080
-_LIFT = 2 * 128 * 127  # the most that two products can fall below zero
 
 
-@outline
-def pack(packed: ptr8, sources: ptrs, size: int) -> None:
-    for pair in range(2):
-        first = sources[2 * pair]
-        second = sources[2 * pair + 1]
-        target = skip(packed, 4 * pair)
+@inline
+def pack(packed: ptr8, lines: ptrs, size: int, patch: int) -> ptr8:
+    """Add a line of each pixel, in the weights' order, and return the new end.
+
+    With 8 registers the second pair of pixels comes after the first; with more, their words take turns.
+    """
+    for pair in unrolled(2):
+        first = lines[2 * pair]
+        second = lines[2 * pair + 1]
+        target = skip(packed, 4 * pair * (1 if REGISTERS > 8 else patch))
         end = skip(first, size)
-        while before(first, end):
+        while True:
             for index in unrolled(4):
-                words(target)[2 * index] = first[index] + (second[index] << 16) - _CENTRE
+                at = (index >> 1) + 2 * (index & 1)
+                words(target)[index * (2 if REGISTERS > 8 else 1)] = first[at] + (second[at] << 16) - _CENTRE
             first = opaque(skip(first, 4))
             second = opaque(skip(second, 4))
-            target = opaque(skip(target, 32))
+            target = opaque(skip(target, 32 if REGISTERS > 8 else 16))
+            if not before(first, end):
+                break
+    return skip(packed, (8 if REGISTERS > 8 else 4) * size)
 
 
 @outline
-def multiply(packed: ptr8, size: int, unit: ptr8, outs: ptrs, channel: int, channel_end: int) -> None:
-    lifted = (size >> 1) * _LIFT
-    while channel < channel_end:
-        lane = channel & 3
-        weights = skip(unit, UNIT_HEADER + (lane >> 1 << 2) + (lane & 1))
-        for pair in range(0, 1 if REGISTERS > 8 else 2):
-            out = skip(outs, 2 * pair)
-            _pass(
-                skip(packed, 4 * pair),
-                size,
-                weights,
-                words(unit, 4 * lane),
-                lifted,
-                out,
-                channel,
-                channel_end,
-            )
-        channel += 4 if REGISTERS > 14 else 1
-        if channel & 3 == 0:
-            unit = skip(unit, UNIT_HEADER + 4 * size)
-
-
-@inline
-def _pass(
-    inputs: ptr8,
-    size: int,
-    weights: ptr8,
-    header: ptr32,
-    lifted: int,
-    outs: ptrs,
-    channel: int,
-    channel_end: int,
-) -> None:
+def multiply(tile: ptrs, size: int, count: int) -> None:
     wholes = integers(8)
     tops = integers(8)
-    for lane in unrolled(4 if REGISTERS > 14 else 1):
-        for pair in unrolled(2):
-            tops[2 * lane + pair] = header[lane] - lifted
-            wholes[2 * lane + pair] = (header[lane] - lifted) * 0x10001
-    end = skip(inputs, 8 * size)
-    lift = opaque(_LIFT * 0x10001)
-    if REGISTERS <= 14:
-        long_end = skip(inputs, 8 * (size & -16))
-        while before(inputs, long_end):
-            for block in unrolled(4):
-                _block(wholes, tops, words(inputs, 32 * block), skip(weights, 16 * (block & 1)), lift)
-                if block & 1:
-                    weights = opaque(skip(weights, 32))  # a Thumb-1 load reaches 31 bytes
-            inputs = opaque(skip(inputs, 128))
-    while before(inputs, end):
-        _block(wholes, tops, words(inputs), weights, lift)
-        inputs = opaque(skip(inputs, 32))
-        weights = opaque(skip(weights, 16))
-    for lane in unrolled(4 if REGISTERS > 14 else 1):
-        if lane == 0 or channel + lane < channel_end:
+    unit = tile[FIRST_UNIT]
+    channel = 0
+    while True:
+        first = 0 if REGISTERS > 14 else channel & 3
+        tile[HEADER] = skip(unit, 4 * first)
+        header = words(tile[HEADER])
+        weights = skip(unit, UNIT_HEADER + (first >> 1 << 2) + (first & 1))
+        for lane in unrolled(4 if REGISTERS > 14 else 1):
+            top = header[lane] - (size >> 1) * LIFT
+            for pair in unrolled(2):
+                tops[2 * lane + pair] = top
+                wholes[2 * lane + pair] = top * 0x10001
+        inputs = tile[PACKED]
+        lift = opaque(LIFT * 0x10001)
+        while True:
+            for odd in unrolled(2):
+                _step(wholes, tops, words(inputs, 16 * odd), skip(weights, 8 * odd), lift)
+            inputs = opaque(skip(inputs, 32))
+            weights = opaque(skip(weights, 16))
+            if not before(inputs, tile[PACKED_END]):
+                break
+        header = words(tile[HEADER])
+        out0 = skip(tile[OUTS], channel)
+        out1 = skip(tile[OUTS + 1], channel)
+        out2 = skip(tile[OUTS + 2], channel)
+        out3 = skip(tile[OUTS + 3], channel)
+        for lane in unrolled(4 if REGISTERS > 14 else 1):
             multiplier = header[4 + lane]
-            for pair in unrolled(2 if REGISTERS > 8 else 1):
-                top = tops[2 * lane + pair]
-                skip(outs[2 * pair], channel)[lane] = scaled(
-                    wholes[2 * lane + pair] - (top << 16), multiplier
-                )
-                skip(outs[2 * pair + 1], channel)[lane] = scaled(top, multiplier)
+            out0[lane] = scaled(wholes[2 * lane] - (tops[2 * lane] << 16), multiplier)
+            out1[lane] = scaled(tops[2 * lane], multiplier)
+            out2[lane] = scaled(wholes[2 * lane + 1] - (tops[2 * lane + 1] << 16), multiplier)
+            out3[lane] = scaled(tops[2 * lane + 1], multiplier)
+            channel += 1
+            if channel == count:
+                return
+        if REGISTERS > 14:
+            unit = weights
+        elif first == 3:
+            unit = skip(weights, -5)
 
 
 @inline
-def _block(wholes: ptr32, tops: ptr32, inputs: ptr32, weights: ptr8, lift: int) -> None:
+def _step(wholes: ptr32, tops: ptr32, inputs: ptr32, weights: ptr8, lift: int) -> None:
     held = integers(4)
-    for odd in unrolled(2):
-        if REGISTERS > 14:
-            for index in unrolled(4):
-                held[index] = inputs[2 * odd + (index & 1) + 4 * (index >> 1)]
-        for lane in unrolled(4 if REGISTERS > 14 else 1):
-            at = 8 * odd + (lane >> 1 << 2) + (lane & 1)
-            for pair in unrolled(2 if REGISTERS > 8 else 1):
-                both = lift
-                for far in unrolled(2):
-                    value = held[pair + 2 * far] if REGISTERS > 14 else inputs[2 * odd + pair + 4 * far]
-                    if REGISTERS > 8:
-                        both = opaque(both + value * signed(weights[at + 2 * far]))
-                    else:
-                        both = opaque(both + value * signed(opaque(weights[at + 2 * far])))
-                        barrier()
-                wholes[2 * lane + pair] = opaque(wholes[2 * lane + pair] + both)
-                tops[2 * lane + pair] = opaque(tops[2 * lane + pair] + shift_right(both, 16))
-            barrier()
+    for index in unrolled(4):
+        held[index] = inputs[index]
+    for lane in unrolled(4 if REGISTERS > 14 else 1):
+        near = signed(weights[(lane >> 1 << 2) + (lane & 1)])
+        far = signed(weights[(lane >> 1 << 2) + (lane & 1) + 2])
+        for pair in unrolled(2):
+            # One product at a time, or there would be too few registers.
+            near = opaque(near)
+            both = opaque(lift + held[pair] * near)
+            far = opaque(far)
+            both = opaque(both + held[2 + pair] * far)
+            wholes[2 * lane + pair] = opaque(wholes[2 * lane + pair] + both)
+            tops[2 * lane + pair] = opaque(tops[2 * lane + pair] + shift_right(both, 16))
+        barrier()

@@ -2,6 +2,7 @@
 
 from ...language import ptr8, ptr32, ptrf
 from ...record import (
+    AT,
     CHANNELS,
     DILATION_H,
     DILATION_W,
@@ -11,6 +12,7 @@ from ...record import (
     PAD_LEFT,
     PAD_TOP,
     PAD_VALUE,
+    RING,
     ROW,
     ROW_END,
     SCRATCH,
@@ -24,142 +26,177 @@ from ...record import (
     X,
     Y,
 )
-from .._image import row_at
 from .._patch import GROUPS
 from ..qconv import run as run_portable
-from ._bytes import fill, move
-from ._intrinsics import DESKTOP, DSP, inline, integers, outline, pointers, ptrs, skip, unrolled
+from ._bytes import move
+from ._intrinsics import (
+    DESKTOP,
+    DSP,
+    REGISTERS,
+    barrier,
+    before,
+    inline,
+    integers,
+    opaque,
+    outline,
+    pointers,
+    ptrs,
+    skip,
+    unrolled,
+    words,
+)
+from ._rows import row_start
+from ._tile import FIRST_UNIT, LINES, OUTS, PACKED, PACKED_END, SHORT_END, TILE_SIZE
 from ._tile_dsp import multiply as multiply_dsp
 from ._tile_dsp import pack as pack_dsp
 from ._tile_lanes import multiply as multiply_lanes
 from ._tile_lanes import pack as pack_lanes
+from ._tile_thumb1 import multiply as multiply_thumb1
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
     if DESKTOP:
         run_portable(op, a8, a32, af, w8, w32, wf)
     else:
-        outputs = op[Y + CHANNELS] // op[GROUPS]
-        units = (outputs + 3) >> 2  # in a group
         unit = op[UNIT]
-        while unit < op[UNIT_END]:
+        while True:
+            outputs = op[Y + CHANNELS] // op[GROUPS]
+            units = (outputs + 3) >> 2  # in a group
             group = unit // units
             first = unit - group * units
-            count = min(units - first, op[UNIT_END] - unit)
             weights = skip(w8, op[WEIGHTS] + (unit - op[UNIT]) * op[UNIT_SIZE])
-            _band(op, a8, weights, group, group * outputs + 4 * first, min(4 * count, outputs - 4 * first))
-            unit += count
+            count = min(4 * (op[UNIT_END] - unit), outputs - 4 * first)
+            unit += units - first
+            _band(op, a8, weights, group, skip(a8, group * outputs + 4 * first), count)
+            if unit >= op[UNIT_END]:
+                return
 
 
 @inline
-def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, first_output: int, outputs: int) -> None:
+def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: int) -> None:
     depth = op[X + CHANNELS] // op[GROUPS]
     line = (op[KERNEL_W] * depth + 3) & -4
     size = op[KERNEL_H] * line
-    packed = skip(a8, op[SCRATCH])
     image = skip(a8, group * depth)
-    width = op[Y + WIDTH]
-    channels = op[Y + CHANNELS]
-    step = op[STRIDE_W] * op[X + CHANNELS]
-    # A line of the patch can be packed where it lies if its left edge is between 0 and this.
-    last_left = op[X + WIDTH] - op[KERNEL_W] if op[GROUPS] == 1 and op[DILATION_W] == 1 else -1
-    outs = pointers(4)
-    sources = pointers(4)
-    tops = integers(4)
-    lefts = integers(4)
+    tile = pointers(TILE_SIZE)
+    corners = integers(8)  # each pixel's top and left in the input
+    tile[PACKED] = skip(a8, op[SCRATCH])
+    tile[PACKED_END] = skip(tile[PACKED], (8 if REGISTERS > 8 else 4) * size)
+    tile[SHORT_END] = skip(tile[PACKED], (8 if REGISTERS > 8 else 4) * (size & 15))
+    tile[FIRST_UNIT] = weights
+    down = row_start(op, X, op[DILATION_H]) - op[X + AT]
+    ring_size = op[X + RING] * op[X + WIDTH] * op[X + CHANNELS]
+    ring_end = skip(a8, op[X + AT] + ring_size)
+    final_left = (op[Y + WIDTH] - 1) * op[STRIDE_W] - op[PAD_LEFT]
+    # A line can be packed where it lies if it starts between column 0 and this one.
+    last_left = min(op[X + WIDTH] - op[KERNEL_W], final_left) if op[GROUPS] | op[DILATION_W] == 1 else -1
+    pixel = 0
+    edges = 0  # a bit for each pixel whose lines cannot all be
     y = op[ROW]
-    x = 0
-    while y < op[ROW_END]:
-        out = skip(a8, row_at(op, Y, y) + first_output + x * channels)
+    while True:
+        barrier(tile, corners)
+        out = skip(outputs, row_start(op, Y, y))
         top = y * op[STRIDE_H] - op[PAD_TOP]
-        left = x * op[STRIDE_W] - op[PAD_LEFT]
-        inside = 0  # whole tiles from here on that touch no padding
-        if top >= 0 and left >= 0 and top + (op[KERNEL_H] - 1) * op[DILATION_H] < op[X + HEIGHT]:
-            if left <= last_left:
-                inside = min((last_left - left) // op[STRIDE_W] + 1, width - x) >> 2
-        if inside:
-            x += 4 * inside
-            column = skip(image, left * op[X + CHANNELS])
-            first_row = row_at(op, X, top)
-            for _ in range(inside):
-                source = skip(column, first_row)
-                tap = 0
-                while True:
-                    for pixel in unrolled(4):
-                        sources[pixel] = skip(source, pixel * step)
-                    _pack(skip(packed, 8 * tap * line), sources, line)
-                    tap += 1
-                    if tap == op[KERNEL_H]:
-                        break
-                    source = skip(column, row_at(op, X, top + tap * op[DILATION_H]))
-                for pixel in unrolled(4):
-                    outs[pixel] = skip(out, pixel * channels)
-                _multiply(packed, size, weights, outs, outputs)
-                column = skip(column, 4 * step)
-                out = skip(out, 4 * channels)
-        else:
-            # This tile may go on in the next row. Beyond the band's end it repeats its last pixel.
-            for index in range(4):
-                outs[index] = out
-                tops[index] = top
-                lefts[index] = left
-                x += 1
-                if x < width:
-                    out = skip(out, channels)
+        left = -op[PAD_LEFT]
+        plain_end = -1
+        row = image
+        if top >= 0 and top + (op[KERNEL_H] - 1) * op[DILATION_H] < op[X + HEIGHT]:
+            plain_end = last_left
+            row = skip(image, row_start(op, X, top))
+        y += 1
+        while True:
+            source = skip(row, left * op[X + CHANNELS])
+            if pixel == 0 and left >= 0 and left + 3 * op[STRIDE_W] <= plain_end:
+                step = op[STRIDE_W] * op[X + CHANNELS]
+                channels = op[Y + CHANNELS]
+                left += 4 * op[STRIDE_W]
+                for index in unrolled(4):
+                    tile[OUTS + index] = out
+                    tile[LINES + index] = source
+                    out = opaque(skip(out, channels))
+                    source = opaque(skip(source, step))
+            else:
+                tile[OUTS + pixel] = out
+                tile[LINES + pixel] = source
+                if left < 0 or left > plain_end:
+                    edges |= 1 << pixel
+                    corners[pixel] = top
+                    corners[4 + pixel] = left
+                pixel += 1
+                # A tile goes on in the next row. At the band's end it repeats the last pixel.
+                if pixel == 4 or left < final_left or y < op[ROW_END]:
+                    out = skip(out, op[Y + CHANNELS])
                     left += op[STRIDE_W]
-                elif index < 3 and y + 1 < op[ROW_END]:
-                    y += 1
-                    x = 0
-                    out = skip(a8, row_at(op, Y, y) + first_output)
-                    top += op[STRIDE_H]
-                    left = -op[PAD_LEFT]
-            for tap in range(op[KERNEL_H]):
-                for index in range(4):
-                    top = tops[index] + tap * op[DILATION_H]
-                    left = lefts[index]
-                    row = row_at(op, X, top) if 0 <= top < op[X + HEIGHT] else -1
-                    if row >= 0 and 0 <= left <= last_left:
-                        sources[index] = skip(image, row + left * op[X + CHANNELS])
-                    else:
-                        sources[index] = skip(packed, 8 * size + index * line)
-                        _gather(op, sources[index], image, row, left, depth)
-                _pack(skip(packed, 8 * tap * line), sources, line)
-            _multiply(packed, size, weights, outs, outputs)
-        if x >= width:
-            x = 0
-            y += 1
+                if pixel < 4:
+                    if left > final_left:
+                        break
+                    continue
+            packed = tile[PACKED]
+            while True:
+                if edges:
+                    _fetch_edges(op, tile, corners, edges, image, depth, line)
+                if DSP:
+                    packed = pack_dsp(packed, skip(tile, LINES), line)
+                else:
+                    packed = pack_lanes(packed, skip(tile, LINES), line, size)
+                if not before(packed, tile[PACKED_END]):
+                    break
+                for index in unrolled(4):
+                    source = skip(tile[LINES + index], down)
+                    tile[LINES + index] = source if before(source, ring_end) else skip(source, -ring_size)
+            if DSP:
+                multiply_dsp(tile, count)
+            elif REGISTERS > 8:
+                multiply_lanes(tile, size, count)
+            else:
+                multiply_thumb1(tile, size, count)
+            barrier()
+            pixel = 0
+            edges = 0
+            if left > final_left:
+                break
+        if y >= op[ROW_END]:
+            return
 
 
 @outline
-def _gather(op: ptr32, target: ptr8, image: ptr8, row: int, left: int, depth: int) -> None:
-    """As the portable `gather`, but adjacent columns go in one piece."""
-    columns = op[KERNEL_W]
-    while columns:
-        count = 1
-        if row >= 0 and 0 <= left < op[X + WIDTH]:
-            if op[DILATION_W] == 1 and op[GROUPS] == 1:
-                count = min(columns, op[X + WIDTH] - left)
-            move(target, skip(image, row + left * op[X + CHANNELS]), count * depth)
-        else:
-            if row < 0 or left >= 0:
-                count = columns
-            fill(target, op[PAD_VALUE], count * depth)
-        target = skip(target, count * depth)
-        left += count * op[DILATION_W]
-        columns -= count
+def _fetch_edges(
+    op: ptr32, tile: ptrs, corners: ptr32, edges: int, image: ptr8, depth: int, line: int
+) -> None:
+    """Point each pixel at an edge to its next line, which is built behind the packed tile if need be."""
+    spare = skip(tile[PACKED], 8 * op[KERNEL_H] * line)
+    while True:
+        if edges & 1:
+            top = corners[0]
+            corners[0] = top + op[DILATION_H]
+            tile[LINES] = _line(op, spare, image, top, corners[4], depth, line)
+        edges >>= 1
+        if edges == 0:
+            return
+        spare = skip(spare, line)
+        tile = skip(tile, 1)
+        corners = skip(corners, 1)
 
 
 @inline
-def _pack(packed: ptr8, sources: ptrs, size: int) -> None:
-    if DSP:
-        pack_dsp(packed, sources, size)
-    else:
-        pack_lanes(packed, sources, size)
-
-
-@inline
-def _multiply(packed: ptr8, size: int, weights: ptr8, outs: ptrs, outputs: int) -> None:
-    if DSP:
-        multiply_dsp(packed, size, weights, outs, outputs)
-    else:
-        multiply_lanes(packed, size, weights, outs, 0, outputs)
+def _line(op: ptr32, spare: ptr8, image: ptr8, top: int, left: int, depth: int, line: int) -> ptr8:
+    padding = op[PAD_VALUE] * 0x01010101
+    while True:
+        line -= 4
+        words(spare, line)[0] = padding
+        if line == 0:
+            break
+    if 0 <= top < op[X + HEIGHT]:
+        row = skip(image, row_start(op, X, top))
+        column = 0
+        while column < op[KERNEL_W]:
+            barrier()
+            x = left + column * op[DILATION_W]
+            count = 1
+            if 0 <= x < op[X + WIDTH]:
+                source = skip(row, x * op[X + CHANNELS])
+                if op[GROUPS] | op[DILATION_W] == 1:
+                    count = min(op[KERNEL_W] - column, op[X + WIDTH] - x)
+                move(skip(spare, column * depth), source, count * depth)
+            column += count
+    return spare

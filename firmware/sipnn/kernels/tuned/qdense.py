@@ -8,6 +8,7 @@ from ._intrinsics import (
     REGISTERS,
     barrier,
     before,
+    held_in,
     inline,
     integers,
     opaque,
@@ -53,35 +54,40 @@ def _accumulate(totals: ptr32, starts: ptr32, inputs: ptr8, count: int, weights:
         long_end = skip(inputs, count & -16)
         while before(inputs, long_end):
             for block in unrolled(4):
-                _block(sums, skip(inputs, 4 * block), skip(weights, 16 * block))
+                weights = _block_dsp(sums, words(inputs)[block], weights)
             inputs = opaque(skip(inputs, 16))
-            weights = opaque(skip(weights, 64))
     while before(inputs, end):
-        _block(sums, inputs, weights)
+        weights = _block_dsp(sums, words(inputs)[0], weights) if DSP else _block(sums, inputs, weights)
         inputs = opaque(skip(inputs, 4))
-        weights = opaque(skip(weights, 16))
     for lane in unrolled(4):
         totals[lane] = sums[lane]
 
 
 @inline
-def _block(sums: ptr32, inputs: ptr8, weights: ptr8) -> None:
-    if DSP:
-        four = words(inputs)[0]
-        for odd in unrolled(2):
-            pair = uxtb16(four, 8 * odd)
-            for lane in unrolled(4):
-                sums[lane] = smlad(
-                    pair, sxtb16(words(weights)[2 * odd + (lane >> 1)], 8 * (lane & 1)), sums[lane]
-                )
-        barrier()
-    else:
-        for index in unrolled(4):
-            value = inputs[index]
+def _block_dsp(sums: ptr32, inputs: int, weights: ptr8) -> ptr8:
+    # Rising registers make these loads one instruction.
+    block = integers(4)
+    for index in unrolled(4):
+        block[index] = words(weights)[index]
+    weights = held_in(skip(weights, 16), 0)
+    for index in unrolled(4):
+        block[index] = held_in(block[index], 1 + index)
+    for odd in unrolled(2):
+        pair = uxtb16(inputs, 8 * odd)
+        for lane in unrolled(4):
+            widened = sxtb16(block[2 * odd + (lane >> 1)], 8 * (lane & 1))
+            sums[lane] = held_in(smlad(pair, widened, sums[lane]), 8 + lane)
+    barrier()
+    return weights
+
+
+@inline
+def _block(sums: ptr32, inputs: ptr8, weights: ptr8) -> ptr8:
+    for index in unrolled(4):
+        value = inputs[index]
+        if value:  # after a ReLU, about half are 0
             for lane in unrolled(4):
                 weight = weights[8 * (index & 1) + 4 * (lane >> 1) + (index & 2) + (lane & 1)]
-                if REGISTERS > 8:
-                    sums[lane] += value * signed(weight)
-                else:
-                    sums[lane] = opaque(sums[lane] + value * signed(opaque(weight)))
-                    barrier()
+                sums[lane] = opaque(sums[lane] + value * signed(weight if REGISTERS > 8 else opaque(weight)))
+                barrier()
+    return opaque(skip(weights, 16))

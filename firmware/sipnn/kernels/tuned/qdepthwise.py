@@ -1,8 +1,11 @@
 """int8 depthwise convolution, four channels at a time.
 
 The output is cut into regions whose pixels all have the same taps inside the image: the middle, the edges
-and the corners. For each region and unit, those taps are listed once, as an address and widened weights,
-and the taps on padding go into the bias. The image then slides under the list.
+and the corners. A region lists those taps' addresses once. Each unit writes its widened weights beside them
+and takes the taps on padding into its biases. The image then slides under the list.
+
+An entry of the list is an address and four weights. With DSP instructions it serves two taps: two addresses,
+then for each channel a word with both its weights.
 """
 
 from ...language import ptr8, ptr32, ptrf
@@ -31,12 +34,11 @@ from ...record import (
     X,
     Y,
 )
-from .._image import row_at
-from .._taps import find_taps
 from ._intrinsics import (
     DSP,
     barrier,
     before,
+    bytes_of,
     held_in,
     high_half,
     inline,
@@ -44,133 +46,241 @@ from ._intrinsics import (
     low_half,
     opaque,
     outline,
+    pointers,
+    ptrs,
+    shift_right,
     signed,
     skip,
+    smlad,
     sxtb16,
     unrolled,
     uxtb16,
     word_at,
     words,
 )
+from ._rows import row_start
 from ._scale import scaled
+
+# A region's numbers. Steps and what is added after a row come in pairs: for the input, then for the output.
+_BIASES = 0
+_MULTIPLIERS = 4
+_STEPS = 8
+_DOWN = 10
+_ROW_SIZE = 12
+_ROWS = 13
+_ROWS_LEFT = 14
+_CHANNELS_LEFT = 15
+_INSIDE = 16
+_NUMBERS = 17
+
+# Its pointers.
+_LIST = 0
+_LIST_END = 1
+_OUT = 2
+_ROW_END = 3
+_POINTERS = 4
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
-    channels = op[Y + CHANNELS]
-    taps = op[KERNEL_H] * op[KERNEL_W]
-    addresses = words(a8, op[SCRATCH])
-    listed = skip(a8, op[SCRATCH] + 4 * taps)
-    last_left = op[X + WIDTH] - 1 - (op[KERNEL_W] - 1) * op[DILATION_W]
-    last_top = op[X + HEIGHT] - 1 - (op[KERNEL_H] - 1) * op[DILATION_H]
-    if op[X + RING] < op[X + HEIGHT] or op[Y + RING] < op[Y + HEIGHT]:
-        last_top = -1  # the rows of a ring are not evenly spaced, so each is a region
+    numbers = integers(_NUMBERS)
+    places = pointers(_POINTERS)
     y = op[ROW]
-    while y < op[ROW_END]:
-        rows = _alike(y * op[STRIDE_H] - op[PAD_TOP], last_top, op[STRIDE_H], op[ROW_END] - y)
-        x = 0
-        while x < op[Y + WIDTH]:
-            columns = _alike(x * op[STRIDE_W] - op[PAD_LEFT], last_left, op[STRIDE_W], op[Y + WIDTH] - x)
-            find_taps(op, a32, op[SCRATCH] >> 2, -1, y, x)
-            out = skip(a8, row_at(op, Y, y) + x * channels)
-            unit = skip(w8, op[WEIGHTS])
-            for channel in range(op[UNIT] << 2, op[UNIT_END] << 2, 4):
-                end = _list_taps(listed, unit, addresses, taps, op[PAD_VALUE])
-                _region(
-                    op, listed, end, skip(a8, channel), skip(out, channel), rows, columns, channels - channel
-                )
-                unit = skip(unit, op[UNIT_SIZE])
-            x += columns
-        y += rows
-
-
-@inline
-def _alike(start: int, last: int, stride: int, most: int) -> int:
-    return min((last - start) // stride + 1, most) if 0 <= start <= last else 1
-
-
-@inline
-def _list_taps(listed: ptr8, unit: ptr8, addresses: ptr32, taps: int, pad_value: int) -> ptr8:
-    """Write the unit's header, then the entries, and return their end."""
-    for index in unrolled(8):
-        words(listed)[index] = words(unit)[index]
-    entry = skip(listed, UNIT_HEADER)
-    weights = skip(unit, UNIT_HEADER)
-    for tap in range(taps):
-        if addresses[tap] >= 0:
-            words(entry)[0] = addresses[tap]
-            if DSP:
-                four = words(weights)[0]
-                for odd in unrolled(2):
-                    words(entry)[1 + odd] = sxtb16(four, 8 * odd)
-            else:
-                for lane in unrolled(4):
-                    words(entry)[1 + lane] = signed(weights[lane])
-            entry = skip(entry, 12 if DSP else 20)
-        elif pad_value:
-            for index in range(4):
-                words(listed)[index] += pad_value * signed(weights[index])
-        weights = opaque(skip(weights, 4))
-    return entry
+    x = 0
+    while True:
+        barrier(numbers, places)
+        top = y * op[STRIDE_H] - op[PAD_TOP]
+        left = x * op[STRIDE_W] - op[PAD_LEFT]
+        rows = 1  # the rows of a ring are not evenly spaced
+        if op[X + RING] == op[X + HEIGHT] and op[Y + RING] == op[Y + HEIGHT]:
+            rows = _alike(op, top, op[ROW_END] - y)
+        columns = _alike(skip(op, 1), left, op[Y + WIDTH] - x)
+        numbers[_ROWS] = rows
+        channels = op[Y + CHANNELS]
+        numbers[_STEPS] = op[STRIDE_W] * channels
+        numbers[_STEPS + 1] = channels
+        numbers[_DOWN] = (op[STRIDE_H] * op[X + WIDTH] - columns * op[STRIDE_W]) * channels
+        numbers[_DOWN + 1] = (op[Y + WIDTH] - columns) * channels
+        numbers[_ROW_SIZE] = columns * channels
+        order = words(a8, op[SCRATCH])
+        _list_taps(op, numbers, places, order, top, left)
+        out = skip(a8, row_start(op, Y, y) + x * channels)
+        x += columns
+        if x == op[Y + WIDTH]:
+            x = 0
+            y += rows
+        unit = skip(w8, op[WEIGHTS])
+        channel = op[UNIT] << 2
+        while True:
+            numbers[_CHANNELS_LEFT] = op[Y + CHANNELS] - channel
+            _take_unit(op, numbers, places, order, unit)
+            _slide(numbers, places, skip(a8, channel), skip(out, channel))
+            unit = skip(unit, op[UNIT_SIZE])
+            channel += 4
+            if channel >= op[UNIT_END] << 2:
+                break
+        if y >= op[ROW_END]:
+            return
 
 
 @outline
-def _region(
-    op: ptr32, listed: ptr8, end: ptr8, image: ptr8, out: ptr8, rows: int, columns: int, count: int
-) -> None:
-    channels = op[Y + CHANNELS]
-    step = op[STRIDE_W] * channels
-    down = op[STRIDE_H] * op[X + WIDTH] * channels - columns * step
-    out_down = (op[Y + WIDTH] - columns) * channels
-    last_three = skip(end, -24)
-    sums = integers(4)
-    for _row in range(rows):
-        out_end = skip(out, columns * channels)
-        while True:
-            entry = opaque(listed)
-            for lane in unrolled(4):
-                sums[lane] = words(entry)[lane]
-            entry = skip(entry, UNIT_HEADER)
-            if DSP:
-                while before(entry, last_three):
-                    for _ in unrolled(3):
-                        entry = _tap_dsp(sums, image, entry)
-            while before(entry, end):
-                entry = _tap_dsp(sums, image, entry) if DSP else _tap(sums, image, entry)
-            for lane in unrolled(4):
-                sums[lane] = scaled(sums[lane], words(listed)[4 + lane])
-            out[0] = sums[0]
-            if count > 3:
-                for lane in unrolled(1, 4):
-                    out[lane] = sums[lane]
-            elif count > 1:
-                out[1] = sums[1]
-                out[count - 1] = sums[2] if count > 2 else sums[1]
-            image = opaque(skip(image, step))
-            out = opaque(skip(out, channels))
-            if not before(out, out_end):
-                break
-        image = skip(image, down)
-        out = skip(out, out_down)
+def _alike(axis: ptr32, start: int, most: int) -> int:
+    """How many windows from this one on have the same taps inside. Widths follow heights in a record."""
+    last = axis[X + HEIGHT] - 1 - (axis[KERNEL_H] - 1) * axis[DILATION_H]
+    return min((last - start) // axis[STRIDE_H] + 1, most) if 0 <= start <= last else 1
 
 
 @inline
-def _tap_dsp(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
-    # Rising registers make these three loads one instruction.
-    address = words(entry)[0]
-    even = words(entry)[1]
-    odd = words(entry)[2]
-    entry = held_in(skip(entry, 12), 0)
-    address = held_in(address, 1)
-    even = held_in(even, 2)
-    odd = held_in(odd, 3)
-    inputs = word_at(image, address)
-    for lane in unrolled(2):
-        pair = uxtb16(inputs, 8 * lane)
-        weights = odd if lane else even
-        sums[lane] = opaque(sums[lane] + low_half(pair) * low_half(weights))
-        sums[lane + 2] = opaque(sums[lane + 2] + high_half(pair) * high_half(weights))
+def _list_taps(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, top: int, left: int) -> None:
+    """`order` gets the places of the taps' weights in a unit: first those inside, then those on padding."""
+    outside = op[KERNEL_H] * op[KERNEL_W]
+    entry = skip(order, outside)
+    places[_LIST] = bytes_of(entry)
+    inside = 0
+    weights = UNIT_HEADER
+    while inside < outside:
+        row = row_start(op, X, top) if 0 <= top < op[X + HEIGHT] else -1
+        x = left
+        end = weights + 4 * op[KERNEL_W]
+        while True:
+            if row >= 0 and 0 <= x < op[X + WIDTH]:
+                address = row + x * op[X + CHANNELS]
+                if DSP and inside & 1:
+                    entry[-5] = address
+                else:
+                    entry[0] = address
+                    if DSP:
+                        entry[1] = address
+                    entry = skip(entry, 6 if DSP else 5)
+                order[inside] = weights
+                inside += 1
+            else:
+                outside -= 1
+                order[outside] = weights
+            x += op[DILATION_W]
+            weights += 4
+            if weights == end:
+                break
+        top += op[DILATION_H]
+    numbers[_INSIDE] = inside
+    places[_LIST_END] = bytes_of(entry)
+
+
+@inline
+def _take_unit(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, unit: ptr8) -> None:
+    for index in unrolled(8):
+        numbers[_BIASES + index] = words(unit)[index]
+    entry = words(places[_LIST])
+    padded = skip(order, numbers[_INSIDE])
+    if op[PAD_VALUE]:
+        tap = padded
+        while before(bytes_of(tap), places[_LIST]):
+            for lane in range(4):
+                numbers[_BIASES + lane] += op[PAD_VALUE] * signed(unit[tap[0] + lane])
+            tap = skip(tap, 1)
+    while before(bytes_of(order), bytes_of(padded)):
+        weights = skip(unit, order[0])
+        order = skip(order, 1)
+        if DSP:
+            first = words(weights)[0]
+            second = 0
+            if before(bytes_of(order), bytes_of(padded)):
+                second = words(unit, order[0])[0]
+            order = skip(order, 1)
+            for lane in unrolled(4):
+                entry[2 + lane] = sxtb16(_two_taps(first, second, lane >> 1), 8 * (lane & 1))
+        else:
+            for lane in unrolled(4):
+                entry[1 + lane] = signed(weights[lane])
+        entry = opaque(skip(entry, 6 if DSP else 5))
+
+
+@inline
+def _slide(numbers: ptr32, places: ptrs, image: ptr8, out: ptr8) -> None:
+    sums = integers(4)
+    numbers[_ROWS_LEFT] = numbers[_ROWS]
+    while True:
+        places[_ROW_END] = skip(out, numbers[_ROW_SIZE])
+        while True:
+            places[_OUT] = out
+            barrier()
+            entry = places[_LIST]
+            for lane in unrolled(4):
+                sums[lane] = numbers[_BIASES + lane]
+            _hold(sums)
+            if DSP and numbers[_INSIDE] == 9:
+                for _ in unrolled(4):
+                    entry = _pair(sums, image, entry)
+                _last_of_nine(sums, image, entry)
+            else:
+                while before(entry, places[_LIST_END]):
+                    entry = _pair(sums, image, entry) if DSP else _tap(sums, image, entry)
+            for lane in unrolled(4):
+                sums[lane] = scaled(sums[lane], numbers[_MULTIPLIERS + lane])
+            _hold(sums)
+            out = places[_OUT]
+            count = numbers[_CHANNELS_LEFT]
+            if count > 3:
+                out[3] = sums[3]
+                out[2] = sums[2]
+                out[1] = sums[1]
+            else:
+                out[count - 1] = sums[2]
+                out[count >> 1] = sums[1]
+                barrier(out)
+            out[0] = sums[0]
+            image = skip(image, numbers[_STEPS])
+            out = skip(out, numbers[_STEPS + 1])
+            if not before(out, places[_ROW_END]):
+                break
+        numbers[_ROWS_LEFT] -= 1
+        if numbers[_ROWS_LEFT] == 0:
+            return
+        image = skip(image, numbers[_DOWN])
+        out = skip(out, numbers[_DOWN + 1])
+
+
+@inline
+def _two_taps(first: int, second: int, upper: int) -> int:
+    """The lower or upper two channels of both."""
+    return shift_right(first, 16) | second & -0x10000 if upper else first & 0xFFFF | second << 16
+
+
+@inline
+def _pair(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
+    # Rising registers make these loads one instruction.
+    fields = integers(6)
+    for index in unrolled(6):
+        fields[index] = words(entry)[index]
+    entry = held_in(skip(entry, 24), 0)
+    for index in unrolled(6):
+        fields[index] = held_in(fields[index], 1 + index)
+    first = word_at(image, fields[0])
+    second = word_at(image, fields[1])
+    for lane in unrolled(4):
+        inputs = uxtb16(_two_taps(first, second, lane >> 1), 8 * (lane & 1))
+        sums[lane] = smlad(inputs, fields[2 + lane], sums[lane])
+        _hold(sums)
     barrier()
     return entry
+
+
+@inline
+def _last_of_nine(sums: ptr32, image: ptr8, entry: ptr8) -> None:
+    weights = integers(4)
+    for lane in unrolled(4):
+        weights[lane] = words(entry)[2 + lane]
+    inputs = word_at(image, words(entry)[0])
+    for lane in unrolled(4):
+        both = uxtb16(inputs, 8 * (lane & 1))
+        weight = low_half(held_in(weights[lane], 3 + lane))
+        sums[lane] += (high_half(both) if lane >> 1 else low_half(both)) * weight
+
+
+@inline
+def _hold(sums: ptr32) -> None:
+    if DSP:
+        for lane in unrolled(4):
+            sums[lane] = held_in(sums[lane], 8 + lane)
 
 
 @inline
