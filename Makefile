@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test quick lint bench emulators unix
+.PHONY: onnx-campaign demo test quick lint bench emulators unix
 
 demo: unix
 	$(BIN)/python examples/digits/demo.py
@@ -17,6 +17,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+onnx-campaign: $(INSTALLED)
+	$(BIN)/python tests/campaigns/onnx_campaign.py
 
 bench: unix
 	$(BIN)/python benchmarks/run.py
