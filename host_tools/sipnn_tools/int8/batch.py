@@ -1,5 +1,6 @@
 """Runs a graph's nodes on many samples at once. Arrays have a leading sample axis."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -8,10 +9,12 @@ from sipnn_tools.graph import ops
 from sipnn_tools.graph.evaluate import macs, run_node
 from sipnn_tools.graph.model import Graph, Node, Shape
 from sipnn_tools.graph.ops import Floats
+from sipnn_tools.progress import Progress
 
 Tensors = dict[str, Floats]
 
 _AT_ONCE = (ops.Unary, ops.Binary, ops.LayerNorm, ops.MatMul)
+_BATCH_VALUES = 1 << 21
 _CALL = 200_000  # what NumPy takes to start on a node, in multiply-accumulates
 
 
@@ -62,6 +65,17 @@ def affordable(graph: Graph, work: float) -> int:
 
 def part(feeds: Tensors, samples: slice) -> Tensors:
     return {tensor: values[samples] for tensor, values in feeds.items()}
+
+
+def batches(graph: Graph, feeds: Tensors, task: str, progress: Progress) -> Iterator[Tensors]:
+    count, size = sample_count(feeds), max(1, _BATCH_VALUES // largest_tensor(graph))
+    for start in range(0, count, size):
+        yield part(feeds, slice(start, start + size))
+        progress(task, min(start + size, count), count)
+
+
+def largest_tensor(graph: Graph) -> int:
+    return max(map(math.prod, graph.shapes.values()))
 
 
 def sample_count(feeds: Tensors) -> int:

@@ -13,15 +13,15 @@ from sipnn_tools.graph.edit import sources
 from sipnn_tools.graph.evaluate import evaluate, to_tensor
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.graph.ops import Floats
-from sipnn_tools.int8.batch import Tensors, affordable, part, sample_count, walk
+from sipnn_tools.int8.batch import Tensors, affordable, batches, sample_count, walk
 from sipnn_tools.int8.bounds import Ranges, hull
 from sipnn_tools.int8.grid import Reals
 from sipnn_tools.int8.kinds import MIXING, is_scaler
 from sipnn_tools.progress import Progress
 
+_FEW = 8
 _FEWEST, _MOST = 64, 8192
 _WORK = 3e10  # in multiply-accumulates
-_BATCH_VALUES = 1 << 21
 _OUTLIER_FACTOR = 8  # such a sample would cost all others three bits
 _OUTLIER_SHARE = 0.02
 _FEWEST_FOR_OUTLIERS = 16
@@ -33,6 +33,11 @@ class Calibration:
     ranges: Ranges
     weakest_winners: dict[str, float]  # for each input of a softmax, the least that was the best of its row
     outliers: list[int] = field(default_factory=list)  # the samples that were left out
+
+    @property
+    def doubt(self) -> float:
+        """A channel that looks weak may have been unlucky, and reach this share of the strongest's effect."""
+        return min(1, _FEW / sample_count(self.feeds))
 
     def channel_ranges(self, tensor: str, graph: Graph) -> Reals:
         """With room for what the samples have not shown: the fewer they are, the more."""
@@ -91,8 +96,6 @@ def _states(graph: Graph, feeds: Tensors, order: NDArray[np.intp]) -> Tensors:
 
 def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibration, Floats]:
     """With it comes [tensor, sample]: how far each sample reaches in the inputs and the first layer."""
-    count = sample_count(feeds)
-    size = max(1, _BATCH_VALUES // max(map(math.prod, graph.shapes.values())))
     first = [n.outputs[0] for n in graph.nodes if isinstance(n.op, MIXING) and not is_scaler(n.op)][:1]
     reaches: dict[str, list[Floats]] = {t: [] for t in [port.tensor for port in graph.inputs] + first}
     ranges: Ranges = {}
@@ -108,8 +111,7 @@ def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibrat
         if tensor in reaches:
             reaches[tensor].append(np.abs(values).reshape(len(values), -1).max(1))
 
-    for start in range(0, count, size):
-        batch = part(feeds, slice(start, start + size))
+    for batch in batches(graph, feeds, "Calibrating", progress):
         for tensor in sources(graph):
             see(tensor, batch[tensor])
         for node, values in walk(graph, batch):
@@ -119,7 +121,6 @@ def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibrat
                 logits = node.inputs[0]
                 weakest = np.nan_to_num(values[logits]).max(1 + node.op.axis).min()
                 winners[logits] = min(winners.get(logits, math.inf), float(weakest))
-        progress("Calibrating", min(start + size, count), count)
     return Calibration(feeds, ranges, winners), np.stack([np.concatenate(each) for each in reaches.values()])
 
 

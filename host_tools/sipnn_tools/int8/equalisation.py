@@ -72,7 +72,8 @@ def _factors(graph: Graph, calibration: Calibration, family: list[str], reading:
         widths = np.ptp(calibration.ranges[node.outputs[0]], axis=0)
         own = Linear.of(node, graph.shapes).gains(np.maximum(widths, widths.max() / 16 or 1), channels)
         gain += own / (own.sum() or 1)
-    usual = np.sqrt(np.mean(gain * np.minimum(needed, 1) ** 2))
-    if not usual:
+    effects = np.sqrt(gain) * np.minimum(needed, 1)
+    least = max(_LEAST_EFFECT * np.sqrt(np.mean(effects**2)), calibration.doubt * effects.max())
+    if not least:
         return np.ones(channels)
-    return np.maximum(needed, _LEAST_EFFECT * usual / np.sqrt(gain.clip(1e-100))).clip(None, 1)
+    return np.maximum(needed, least / np.sqrt(gain.clip(1e-100))).clip(None, 1)

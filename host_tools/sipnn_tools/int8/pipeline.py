@@ -1,6 +1,5 @@
 """From a float graph and samples to an int8 program."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,9 +9,10 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.evaluate import macs
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.graph.ops import Floats
-from sipnn_tools.int8.batch import Tensors, affordable, part
+from sipnn_tools.int8.batch import Tensors, affordable, largest_tensor, part
 from sipnn_tools.int8.budget import within_budget
 from sipnn_tools.int8.calibration import Calibration, calibrate
+from sipnn_tools.int8.clipping import clip_ranges
 from sipnn_tools.int8.equalisation import equalise
 from sipnn_tools.int8.grid import Grid
 from sipnn_tools.int8.inputs import pixel_grid, protect_features
@@ -49,6 +49,7 @@ def quantise(
     if calibration:
         graph = with_harmless_clips(graph, calibration, floats)
         graph, calibration = equalise(graph, calibration, floats)
+        calibration = clip_ranges(graph, calibration, progress)
     grids, protected = _grids(graph, floats, calibration, options.pixel_input)
     unasked += [
         f"{node.name!r} (one scale would flatten its small features)"
@@ -109,7 +110,7 @@ def _grids(
 
 
 def _traced(graph: Graph, feeds: Tensors) -> Tensors:
-    largest = max(map(math.prod, graph.shapes.values()))
+    largest = largest_tensor(graph)
     return part(
         feeds, slice(max(2, min(_TRACED, affordable(graph, _TRACED_WORK), _TRACED_VALUES // largest)))
     )

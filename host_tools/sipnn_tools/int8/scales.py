@@ -125,6 +125,7 @@ class Scales:
             return None
         uniform, (low, high) = grids[tensor], self._roomy(tensor)
         affordable = np.min([self._affordable(node, len(low), grids) for node in readers], axis=0)
+        affordable *= max(1, self._calibration.doubt * ((high - low) / 255 / affordable).max())
         padded = any(is_padded(node.op) for node in readers)
         if features and (low < 0).any():
             uniform = Grid.of(np.abs(uniform.ends).max() / 127, 128)
