@@ -1,7 +1,4 @@
-"""Estimates of Cortex-M4 instructions, with compiled kernels and the weights in littlefs.
-
-They rank plans, and `benchmarks/planning.py` shows them beside the measured counts.
-"""
+"""Estimates of Cortex-M4 instructions, with compiled kernels and the weights in littlefs. They rank plans."""
 
 from sipnn.record import UNIT_HEADER
 from sipnn_tools.plan.pace import Pace, bands
