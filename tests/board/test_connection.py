@@ -32,7 +32,8 @@ def test_put_and_get(interpreter):
 
 def test_the_board_outlives_an_exception(interpreter):
     with connect(interpreter) as device:
-        with pytest.raises(DeviceError, match=r"(?s)last\):\n[^\n]*line 2.*ZeroDivisionError") as caught:
+        place = "" if interpreter == "circuitpython" else r"(?s)last\):\n[^\n]*line 2.*"
+        with pytest.raises(DeviceError, match=place + "ZeroDivisionError") as caught:
             device.exec("print('before')\n1 / 0")
         assert caught.value.output == "before\n"
         with pytest.raises(DeviceError, match="SyntaxError"):

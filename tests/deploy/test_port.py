@@ -8,9 +8,11 @@ from sipnn_tools.board.flash_image import unpack_image
 from sipnn_tools.board.serial_device import SerialDevice
 from sipnn_tools.deploy import install
 from sipnn_tools.deploy.install import deploy
-from sipnn_tools.deploy.probe import Facts, cpu_of
+from sipnn_tools.deploy.model_files import read_model
+from sipnn_tools.deploy.probe import Facts, cpu_of, probe
+from sipnn_tools.deploy.variant import Variant
 from sipnn_tools.errors import SipnnError
-from support.boards import ROOT, answer_of, conv_pair, dense_pair, digits_pair, expected, mpremote
+from support.boards import ROOT, answer_of, ask, conv_pair, dense_pair, digits_pair, expected, mpremote
 from support.command import sipnn
 from support.device import save
 from support.interpreters import require
@@ -130,6 +132,16 @@ def test_too_big_an_arena_is_refused_before_any_write(tmp_path):
         with pytest.raises(SipnnError, match=r"arena is \d+ bytes, .* Nothing was written"):
             deploy(save(dense_pair(1, inputs=30000, outputs=1), tmp_path), port=emulator.port)
         assert emulator.flash() == before
+
+
+def test_the_least_heap_is_a_little_below_the_real_need(board, tmp_path):
+    with board.connect() as device:
+        free = probe(device).free_heap
+        device.reset()
+        device.exec("import gc, sipnn; net = sipnn.load('model.param'); gc.collect()")
+        taken = free - ask(device, "gc.mem_free() + net.arena_size")
+    least = install.least_heap(read_model(save(dense_pair(1), tmp_path)), Variant("cortex-m4f"))
+    assert taken - 6000 < least < taken
 
 
 def test_a_model_that_does_not_run_is_taken_back(board, tmp_path):

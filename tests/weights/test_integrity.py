@@ -81,7 +81,8 @@ def test_a_failed_step_starts_the_run_again(device):
 def test_two_models_take_turns_in_one_arena(device):
     device.exec("size = max(sipnn.load(name).arena_size for name in ('model.param', 'conv.param'))")
     device.exec(
-        "arena = bytearray(size); nets = [sipnn.load(name + '.param', arena=arena) for name in ('model', 'conv')]"
+        "arena = bytearray(size)\n"
+        "nets = [sipnn.load(name, arena=arena) for name in ('model.param', 'conv.param')]"
     )
     assert ask(device, "[answer(net) for net in nets * 2]") == [expected(PAIR), expected(conv_pair())] * 2
     device.exec("arena[:] = bytes(size)")

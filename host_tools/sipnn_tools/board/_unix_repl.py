@@ -20,8 +20,10 @@ def serve() -> None:
         while micropython.heap_unlock():
             pass
         sys.stdout.write("\x04")
-        if failure is not None:
-            sys.print_exception(failure, sys.stdout)  # type: ignore[attr-defined]
+        if failure is not None and hasattr(sys, "print_exception"):
+            sys.print_exception(failure, sys.stdout)
+        elif failure is not None:  # CircuitPython's unix port cannot print a traceback
+            print(type(failure).__name__ + ":", failure)
         sys.stdout.write("\x04")
 
 

@@ -45,7 +45,7 @@ def staged(
     with connect(on) as device:
         facts = probe(device)
         wanted = contents(facts.variant)
-        if on == "unix":
+        if device.port is None:  # a unix port, whose files are ours alone
             _copy(device, wanted, progress)
             yield device
             return

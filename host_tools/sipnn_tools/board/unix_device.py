@@ -14,6 +14,8 @@ from sipnn_tools.board.device import END_OF_TEXT, Device, DeviceError, Progress,
 from sipnn_tools.board.interpreters import find_interpreter
 
 _SERVER_FRAME = re.compile(rb"  File .*, in serve\n")
+# CircuitPython's unix port prints this at each `raise ... from None`. Its boards do not.
+_CHAINING_WARNING = b"Warning: exception chaining not supported\n"
 
 
 class UnixDevice(Device):
@@ -88,7 +90,7 @@ class UnixDevice(Device):
                 raise self._crashed(as_text(bytes(reply)))
             reply += chunk
         output, traceback, _ = bytes(reply).rsplit(END_OF_TEXT, 2)
-        return output, _SERVER_FRAME.sub(b"", traceback, count=1)
+        return output.replace(_CHAINING_WARNING, b""), _SERVER_FRAME.sub(b"", traceback, count=1)
 
     def _crashed(self, output: str) -> DeviceError:
         status = self._process.wait()

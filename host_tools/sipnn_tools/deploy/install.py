@@ -13,15 +13,14 @@ from sipnn_tools.deploy.changes import Changes, find_changes, space_of
 from sipnn_tools.deploy.drive import read_drive
 from sipnn_tools.deploy.known_answer import check_known_answer
 from sipnn_tools.deploy.model_files import ModelFiles
+from sipnn_tools.deploy.modules import operations_of
 from sipnn_tools.deploy.probe import Facts, probe
 from sipnn_tools.deploy.storage import WORK, BoardStorage, DriveStorage, Storage, put_checked
 from sipnn_tools.deploy.variant import Variant
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.progress import Progress, quiet
 
-# Less than the runtime takes on any board, so that nothing that would fit is refused. The run after the
-# commit finds the rest.
-_LEAST_RUNTIME = 16 << 10
+_LEAST_CORE = 18 << 10
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,8 @@ def _to_port(port: str, net: HostNet, kernels: Kind | None, in_place: bool, prog
         facts = probe(device)
         if facts.circuitpython:
             raise SipnnError(f"{device.name} runs CircuitPython: give its CIRCUITPY drive with --drive")
-        _check_heap(net.files, facts, device.name)
         variant = facts.variant.with_kernels(kernels)
+        _check_heap(net.files, facts, variant, device.name)
         try:
             storage = BoardStorage(device)
             changes, can_undo = _install(storage, net.files, variant, in_place, progress)
@@ -128,8 +127,15 @@ def _install(
     return changes, not given_up
 
 
-def _check_heap(model: ModelFiles, facts: Facts, name: str) -> None:
-    room = min(facts.largest_block, facts.free_heap - _LEAST_RUNTIME - len(model.snapshot))
+def least_heap(model: ModelFiles, variant: Variant) -> int:
+    """Beside the arena. It errs low, so that nothing that fits is refused: the trial run finds the rest."""
+    names = operations_of(model)
+    files = {} if variant.cpu == "xtensawin" else variant.files(names)  # an ESP32 has other RAM for code
+    return _LEAST_CORE + len(model.snapshot) + sum(len(files.get(f"sipnn/{name}.mpy", b"")) for name in names)
+
+
+def _check_heap(model: ModelFiles, facts: Facts, variant: Variant, name: str) -> None:
+    room = min(facts.largest_block, facts.free_heap - least_heap(model, variant))
     if model.arena_size > room:
         raise SipnnError(
             f"the model's arena is {model.arena_size} bytes, and {name} has room for {max(room, 0)} at most "

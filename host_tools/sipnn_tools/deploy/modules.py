@@ -1,28 +1,26 @@
 """Which modules of the device package a model can import, read off their sources."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import sipnn
 from sipnn_tools.compiler.lean import lean_source
 from sipnn_tools.compiler.package import module_names
 from sipnn_tools.compiler.source import FIRMWARE
-from sipnn_tools.deploy.model_files import ModelFiles, read_model
+from sipnn_tools.deploy.model_files import ModelFiles
 
 # A lazy import from these packages depends on the model. Any other depends on what the application calls.
 _CHOSEN_BY_MODEL = ("layers", "ops", "stock")
 
 
-def modules_for(param_path: str | Path, input_shape: Sequence[int] | None = None) -> list[str]:
-    """All that this model can import on a board, with any kind of kernels, as `module_names` spells it."""
-    return with_imports(own_modules(read_model(param_path, input_shape)))
+def operations_of(model: ModelFiles) -> set[str]:
+    return {f"{folder}/{name}" for name in model.kernels for folder in ("ops", "kernels")}
 
 
 def own_modules(model: ModelFiles) -> set[str]:
-    kernels = {f"{folder}/{name}" for name in model.kernels for folder in ("ops", "kernels")}
-    return {"__init__", *sipnn._LAZY.values(), *model.imported, *kernels}
+    return {"__init__", *sipnn._LAZY.values(), *model.imported, *operations_of(model)}
 
 
 def with_imports(names: Iterable[str], is_native: Callable[[str], bool] = lambda _: False) -> list[str]:
