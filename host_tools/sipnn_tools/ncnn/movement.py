@@ -99,7 +99,8 @@ def pad(out: Emitter, op: ops.Pad, x: Blob, shape: Shape) -> Blob:
 
 def _padding(out: Emitter, x: Blob, mode: str, value: float, margins: list[tuple[int, int]]) -> Blob:
     """The margins are those of the innermost axes."""
-    shape, options = list(x.shape), {}
+    shape = list(x.shape)
+    options: dict[str, int] = {}
     for depth, (sides, margin) in enumerate(
         zip(codes.PADDED_SIDES[: len(shape)], margins[::-1], strict=False)
     ):

@@ -32,7 +32,8 @@ def read_lines(path: Path) -> list[Line]:
     with model_errors(), runtime("loader").Loading(str(path), None) as loading:
         loading.check_param()
         params = loading.params
-        count, lines = params.start(), []
+        count = params.start()
+        lines: list[Line] = []
         while len(lines) < count and params.read():
             if loading.header or (not lines and params.has(runtime("header").HEADER)):
                 raise SipnnError(f"{path} is converted already. Give the model that it was made from.")

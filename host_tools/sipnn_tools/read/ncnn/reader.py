@@ -12,7 +12,7 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import sources, without_dead_nodes
 from sipnn_tools.graph.model import Graph, Port, Shape
-from sipnn_tools.ncnn.shapes import MAX_AXES, axis_ids
+from sipnn_tools.ncnn.shapes import AXIS_NAMES, MAX_AXES, axis_ids
 from sipnn_tools.read.ncnn.layer import HANDLERS, Context, Layer
 from sipnn_tools.read.ncnn.lines import Line, raise_refusals, read_lines
 from sipnn_tools.read.ncnn.weights import Weights
@@ -85,19 +85,23 @@ def _set_input_shapes(lines: list[Line], given: Mapping[str, Shape]) -> None:
             raise SipnnError(f"--input-shape gives {list(shape)}, but a blob has 1 to 4 lengths above 0.")
         inputs[name].ids |= dict.fromkeys("whdc", 0) | axis_ids(shape)
     for line in inputs.values():
-        hint = line.ids["hint"]  # ncnnoptimize's: the number of axes, w, h, perhaps d, and c
-        if not line.ids["w"] and len(hint) in (4, 5) and 0 < hint[0] < len(hint):
-            line.ids |= axis_ids(
-                (hint[-1], *hint[hint[0] - 1 : 0 : -1]) if hint[0] > 2 else hint[hint[0] : 0 : -1]
-            )
-    if unknown := [
-        n for n, line in inputs.items() if not line.ids["w"] or min(map(line.ids.get, "whdc")) < 0
-    ]:
+        if not line.ids["w"]:
+            line.ids |= _hinted_shape(line.ids["hint"])
+    lengths = {name: [line.ids[axis] for axis in "whdc"] for name, line in inputs.items()}
+    if unknown := [name for name, stated in lengths.items() if not stated[0] or min(stated) < 0]:
         example = "3,224,224" if len(inputs) == 1 else f"{unknown[0]}=3,224,224"
         raise SipnnError(
             f"the .param states no shape for input {', '.join(map(repr, unknown))}. Give it outermost axis "
             f"first and without a batch axis, as in --input-shape {example}."
         )
+
+
+def _hinted_shape(hint: list[int]) -> dict[str, int]:
+    """ncnnoptimize leaves the number of axes, then w, h, c or w, h, d, c."""
+    if len(hint) not in (4, 5) or not 0 < hint[0] < len(hint):
+        return {}
+    lengths = dict(zip("whc" if len(hint) == 4 else "whdc", hint[1:], strict=True))
+    return {axis: lengths[axis] for axis in AXIS_NAMES[hint[0] - 1]}
 
 
 def _weights(path: Path) -> Weights:

@@ -93,8 +93,9 @@ def unary_op(layer: Layer) -> Tensor:
 
 @reads("BinaryOp", op=codes.BINARY)
 def binary_op(layer: Layer) -> Tensor:
+    operands: list[Tensor | np.ndarray]
     if layer["with_scalar"]:
-        operands = [layer.input(), np.float32(layer["b"])]
+        operands = [layer.input(), np.array(layer["b"], np.float32)]
     else:
         a, b = layer.expect(2)
         operands = [_aligned(layer, a, b), _aligned(layer, b, a)]

@@ -56,8 +56,9 @@ def _saturated(layer: Layer, x: Tensor, scale: float) -> Tensor:
 
 
 def _windows(layer: Layer, x: Tensor) -> list[Window]:
+    names = ("kernel", "stride", "dilation")
     return [
-        Window(length, *(layer.positive(f"{name}_{axis}") for name in ("kernel", "stride", "dilation")))
+        Window(length, **{name: layer.positive(f"{name}_{axis}") for name in names})  # type: ignore[arg-type]
         for axis, length in zip(spatial_axes(layer), x.shape[2:], strict=True)
     ]
 
