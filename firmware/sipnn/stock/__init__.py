@@ -1,5 +1,8 @@
 """A stock ncnn pair has no shapes and no plan. One pass finds what it needs, and a second builds it."""
 
+import gc
+import sys
+
 from ..builder import Builder
 from ..errors import DamagedModelError, ModelError, UnsupportedModelError
 from ..layers import find_layer
@@ -60,6 +63,8 @@ def _layers(builder: Builder, shapes: "list[tuple[int, ...]]", planner: Planner 
     while builder.read():
         builder.add(planner.plan(index) if planner else None, build)
         yield index
+        if sys.implementation.name != "cpython":
+            gc.collect()  # the arena comes last, so what is kept until then must stay together
         index += 1
 
 
