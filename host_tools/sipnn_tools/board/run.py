@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +28,8 @@ _SERIAL_BATCH = 16 << 10
 _EMULATOR_RESERVE = 1 << 20  # for the runtime, and littlefs's own blocks
 _TIMEOUT = 4 * 3600.0  # floats in bytecode are that slow
 _CALL_SECONDS = 0.5
-# An int8 input's lowest and highest value, for each usual scale of pixels.
-_PIXEL_RANGES = {(0, 1): Pixels(std=[255]), (-1, 1): Pixels([127.5], [127.5]), (0, 255): Pixels()}
-_HEADROOM = 0.15  # by which the quantiser may have widened that range
+_MOST_CLIPPED = 0.02  # of an input's values, before a note
+_FEWEST_LEVELS = 3
 
 
 @dataclass(frozen=True)
@@ -89,14 +89,37 @@ def _samples(net: HostNet, data: Data, scale: Pixels | None, progress: Progress)
     notes = [] if net.net.verified else ["a stock ncnn pair has no checksums, so it ran unverified."]
     first = net.net.inputs[0]
     if are_pictures(data) and not takes_pixels and not scale and first.dtype == "uint8":
-        ends = np.outer([0, 255], first.scale) - np.multiply(first.zero_point, first.scale)
-        for (low, high), pixels in _PIXEL_RANGES.items():
-            if np.abs(ends.T - (low, high)).max() < _HEADROOM * (high - low):
-                scale = pixels
-                notes.append(
-                    f"pixels were scaled to the input's range, {low} to {high}; see --mean and --std."
-                )
-    return load_samples(data, net.slots(), takes_pixels, scale, progress), notes
+        scale = Pixels.filling(first.scale, first.zero_point)
+        if scale:
+            low, high = ((level - scale.mean[0]) / scale.std[0] for level in (0, 255))
+            notes.append(
+                f"pixels were scaled to the input's range, {low:g} to {high:g}; see --mean and --std."
+            )
+    samples = load_samples(data, net.slots(), takes_pixels, scale, progress)
+    notes += filter(None, map(_scale_note, net.net.inputs, samples.inputs))
+    return samples, notes
+
+
+def _scale_note(tensor: Any, values: Floats) -> str | None:
+    """Samples that were not scaled as in calibration would give wrong answers in silence."""
+    if tensor.dtype != "uint8":
+        return None
+    stored = values.reshape(len(values), tensor._planes, -1).swapaxes(1, 2).reshape(-1, tensor.shape[-1])
+    levels = stored / np.float32(tensor.scale) + np.float32(tensor.zero_point)
+    clipped = np.mean((levels < -1) | (levels > 256))
+    if clipped > _MOST_CLIPPED:
+        effect = f"{clipped:.0%} of their values were clipped"
+    elif (
+        np.ptp(values) > 0 and np.abs(levels - tensor.zero_point).max() < _FEWEST_LEVELS and values.size > 16
+    ):
+        effect = "they were rounded to almost nothing"
+    else:
+        return None
+    ends = np.multiply(np.subtract([[0], [255]], tensor.zero_point), tensor.scale)
+    return (
+        f"input {tensor.name!r} was calibrated for {ends.min():.3g} to {ends.max():.3g}, but the samples go "
+        f"from {values.min():.3g} to {values.max():.3g}, so {effect}. Are they scaled as in training?"
+    )
 
 
 def _run_on_board(on: str, net: HostNet, samples: Samples, progress: Progress) -> Iterator[list[bytes]]:
@@ -117,8 +140,10 @@ def _run_on_board(on: str, net: HostNet, samples: Samples, progress: Progress) -
     reboots = on in EMULATED and not len(net.net._state)
     for first in batches:
         with staged(on, net.files, files={_BATCH: first}, progress=progress) as device:
-            _exec(device, f"import sipnn\nnet = sipnn.load({PARAM!r}, input_shape={net.files.input_shape!r})")
-            _exec(device, board_source("_run_samples"))
+            execute(
+                device, f"import sipnn\nnet = sipnn.load({PARAM!r}, input_shape={net.files.input_shape!r})"
+            )
+            execute(device, board_source("_run_samples"))
             yield from _run_batch(device, net, size, len(first) // size)
             for batch in () if reboots else batches:
                 device.exec(f"__import__('os').remove({_BATCH!r})")  # or both would need room at once
@@ -133,7 +158,7 @@ def _run_batch(device: Device, net: HostNet, size: int, count: int) -> Iterator[
     done, step = 0, 1
     while step := min(step, count - done):
         started = time.monotonic()
-        printed = _exec(device, f"run_samples(net, {_BATCH!r}, {done * size}, {step})")
+        printed = execute(device, f"run_samples(net, {_BATCH!r}, {done * size}, {step})")
         try:
             data = b"".join(base64.b64decode(line, validate=True) for line in printed.split())
         except ValueError:
@@ -148,7 +173,7 @@ def _run_batch(device: Device, net: HostNet, size: int, count: int) -> Iterator[
         step *= 2 if time.monotonic() - started < _CALL_SECONDS else 1
 
 
-def _exec(device: Device, code: str) -> str:
+def execute(device: Device, code: str) -> str:
     try:
         return device.exec(code, _TIMEOUT)
     except DeviceError as error:

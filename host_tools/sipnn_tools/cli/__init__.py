@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sipnn_tools.cli import boards, build, convert, deploy, inspect, run
+from sipnn_tools.cli import bench, boards, build, convert, deploy, inspect, run
 from sipnn_tools.cli.terminal import complain
 from sipnn_tools.errors import SipnnError
 
@@ -18,7 +18,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (inspect.inspect, convert.convert, run.run, build.build, deploy.deploy, boards.boards):
+for command in (
+    inspect.inspect,
+    convert.convert,
+    run.run,
+    build.build,
+    deploy.deploy,
+    bench.bench,
+    boards.boards,
+):
     app.command()(command)
 
 

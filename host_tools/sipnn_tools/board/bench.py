@@ -1,0 +1,148 @@
+"""What a run of a pair costs, layer by layer: time, or on an emulated board instructions."""
+
+import ast
+import base64
+import os
+import struct
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from sipnn.record import LINE, READ, READ_SIZE
+from sipnn_tools.board import _bench
+from sipnn_tools.board.device import board_source
+from sipnn_tools.board.host import SAMPLE, HostNet, find_param, load_here
+from sipnn_tools.board.interpreters import EMULATED
+from sipnn_tools.board.macs import macs_by_line
+from sipnn_tools.board.run import execute
+from sipnn_tools.board.staging import PARAM, staged
+from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.compiler.package import Kind
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.progress import Progress, quiet
+
+_MOST_RUNS = 20
+_SECONDS = 2.0  # after which a timed run is not repeated
+
+Evaluate = Callable[[str], Any]  # an expression over `_bench`'s functions, `net`, `clock` and `samples`
+
+
+@dataclass(frozen=True)
+class LayerCost:
+    type: str
+    name: str
+    cost: int
+    macs: int
+    streamed_bytes: int
+
+
+@dataclass(frozen=True)
+class Costs:
+    on: str
+    kernels: str
+    unit: str  # of each cost: "instructions" or "microseconds"
+    cost: int  # of a whole, undisturbed run
+    macs: int
+    streamed_bytes: int
+    arena_bytes: int
+    layers: list[LayerCost]  # those that do any work
+
+
+def bench(
+    param: str | os.PathLike[str],
+    *,
+    on: str = "host",
+    kernels: Kind | None = None,
+    input_shape: Sequence[int] | None = None,
+    progress: Progress = quiet,
+) -> Costs:
+    with load_here(find_param(Path(param)), tuple(input_shape) if input_shape else None) as loaded:
+        macs, names = macs_by_line(loaded), _names(loaded.files.param)
+        with _evaluating(on, loaded, kernels, progress) as evaluate:
+            progress(f"Running on {on}", 0, 1)
+            total, lines = _best_of_runs(evaluate, 1 if on in EMULATED else _MOST_RUNS)
+            kind = evaluate("net.kernels")
+        arena = loaded.net.arena_size
+    # Watching a step costs the same each time, so the excess over an undisturbed run is taken off by steps.
+    spent, steps, streamed = (sum(line[index] for line in lines.values()) for index in range(3))
+    excess = (spent - total) / max(steps, 1)
+    layers = [
+        LayerCost(*names[line], max(0, round(cost - count * excess)), macs[line], size)
+        for line, (cost, count, size) in sorted(lines.items())
+    ]
+    unit = "instructions" if on in EMULATED else "microseconds"
+    return Costs(on, kind, unit, total, macs.total(), streamed, arena, layers)
+
+
+def _best_of_runs(evaluate: Evaluate, most: int) -> tuple[int, dict[int, list[int]]]:
+    """Interruptions only ever add time, so the least is the truest."""
+    totals, watched = [], []
+    started = time.monotonic()
+    while not totals or (len(totals) < most and time.monotonic() - started < _SECONDS):
+        totals.append(evaluate("whole_run(net, clock, samples)"))
+        watched.append(evaluate(f"by_line(net, clock, samples, {LINE}, {READ_SIZE}, {READ})"))
+    return min(totals), {line: min(each[line] for each in watched) for line in watched[0]}
+
+
+@contextmanager
+def _evaluating(on: str, loaded: HostNet, kernels: Kind | None, progress: Progress) -> Iterator[Evaluate]:
+    samples = _samples(loaded)
+    if on == "host":
+        if kernels not in (None, "compiled"):
+            raise SipnnError(
+                f"this computer runs compiled kernels only. For {kernels}, choose a board with --on."
+            )
+        scope = vars(_bench) | {"net": loaded.net, "clock": _HostStopwatch(), "samples": samples}
+        yield lambda expression: eval(expression, scope)
+        return
+    with staged(on, loaded.files, kernels, progress=progress) as device:
+        execute(
+            device, f"import sipnn\nnet = sipnn.load({PARAM!r}, input_shape={loaded.files.input_shape!r})"
+        )
+        execute(device, board_source("_bench"))
+        execute(device, "import emulator as clock" if on in EMULATED else "clock = Stopwatch()")
+        execute(device, f"import gc\nsamples = {samples!r}")
+
+        def evaluate(expression: str) -> Any:
+            printed = execute(device, f"gc.collect()\nprint(repr({expression}))")
+            try:
+                return ast.literal_eval(printed)
+            except (SyntaxError, ValueError):
+                raise SipnnError(
+                    f"{device.name} printed something else among the results. Stop its timers and threads."
+                ) from None
+
+        yield evaluate
+        execute(device, "net.close()")
+
+
+class _HostStopwatch:
+    def start(self) -> None:
+        self._started = time.perf_counter_ns()
+
+    def stop(self) -> int:
+        return (time.perf_counter_ns() - self._started) // 1000
+
+
+def _samples(loaded: HostNet) -> list[bytes]:
+    """The start of a real sample, as some kernels skip zeros. A stock pair has none, and takes floats."""
+    if stored := loaded.files.metadata.get(SAMPLE):
+        return [base64.b64decode(each) for each in stored.split(",")]
+    return [struct.pack("<61f", *(step / 61 for step in range(61)))] * len(loaded.net.inputs)
+
+
+def _names(param: Path) -> dict[int, tuple[str, str]]:
+    """Each line's type and name."""
+    with runtime("loader").Loading(str(param), None) as loading:
+        loading.check_param()
+        params = loading.params
+        params.start()
+        names = {}
+        while params.read():
+            kind, name, *_ = params.names()
+            names[params.lines.number] = kind.decode(errors="replace"), unquote(name)
+        return names

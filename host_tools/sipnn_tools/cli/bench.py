@@ -1,0 +1,68 @@
+"""`sipnn bench`"""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sipnn_tools.cli import values
+from sipnn_tools.cli.terminal import say, showing_progress, table
+
+if TYPE_CHECKING:
+    from sipnn_tools.board.bench import Costs, LayerCost
+
+
+def bench(
+    model: Annotated[Path, typer.Argument(metavar="STEM.param", help="A converted or a stock ncnn model.")],
+    on: values.OnOption = "host",
+    kernels: values.KernelsOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print everything as one JSON object.")] = False,
+    input_shape: values.ShapesOption = None,
+) -> None:
+    """Show what each layer costs: time, or instructions on an emulated board."""
+    from sipnn_tools.board.bench import bench as measure
+
+    with showing_progress() as progress:
+        shape = values.parse_only_shape(input_shape)
+        costs = measure(model, on=on, kernels=kernels, input_shape=shape, progress=progress)
+    if as_json:
+        print(json.dumps(dataclasses.asdict(costs), indent=1))
+    else:
+        _show(costs)
+
+
+def _show(costs: "Costs") -> None:
+    counted = costs.unit == "instructions"
+
+    def figures(part: "Costs | LayerCost") -> list[str]:
+        each = f"{part.cost * (1 if counted else 1000) / part.macs:.2f}" if part.macs else ""
+        share = f"{part.cost / max(costs.cost, 1):.1%}"
+        return [
+            f"{part.cost:,}",
+            share,
+            f"{part.macs:,}" if part.macs else "",
+            each,
+            f"{part.streamed_bytes:,}",
+        ]
+
+    say(f"One run on {costs.on}, with {costs.kernels} kernels and an arena of {costs.arena_bytes} bytes")
+    table(
+        [
+            [
+                "type",
+                costs.unit,
+                "share",
+                "MACs",
+                "per MAC" if counted else "ns per MAC",
+                "bytes streamed",
+                "layer",
+            ],
+            *([layer.type, *figures(layer), layer.name] for layer in costs.layers),
+            ["total", *figures(costs), ""],
+        ],
+        " >>>>>",
+    )
+    if counted:
+        say("These are emulated instructions, not cycles.")
