@@ -29,6 +29,12 @@ def test_a_picture_gets_its_label(digits):
     assert "scaled to the input's range, 0 to 1" in outcome.err
 
 
+@pytest.mark.parametrize(("factor", "note"), [(1, None), (255, "were clipped"), (1 / 255, "almost nothing")])
+def test_samples_on_another_scale_are_pointed_out(digits, factor, note):
+    notes = sipnn_tools.run(digits, SAMPLES[:3] * factor).notes
+    assert [note in each for each in notes] == [True] * bool(note)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("input_rows", [False, True])
 def test_every_interpreter_gives_the_host_s_bits(tmp_path, interpreter, input_rows):

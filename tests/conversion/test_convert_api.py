@@ -1,6 +1,7 @@
 import base64
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from PIL import Image
@@ -123,6 +124,23 @@ def test_a_camera_s_frame_goes_in_untouched(tmp_path, dtype, tolerance):
     assert (made.inputs[0].shape, made.inputs[0].layout) == ((6, 8, 3), "HWC")
     assert np.abs(found - expected[3]).max() < tolerance * np.abs(expected).max()
     assert np.array_equal(sipnn_tools.run(made.paths[0], tmp_path / "photos").values[3], found)
+
+
+def test_pictures_need_no_scale_for_a_model_that_takes_bytes(tmp_path):
+    m = Model()
+    pixels = m.Cast(m.input(1, 1, 8, 8, dtype=np.uint8), to=onnx.TensorProto.FLOAT)
+    m.Conv(pixels, m.weights(2, 1, 3, 3))
+    (port,) = sipnn_tools.convert(m.save(tmp_path), calibration=DIGITS / "seven.png").inputs
+    assert (port.scale, port.zero_point) == (1, 0)
+
+
+def test_weights_beyond_the_filesystem_need_a_flash_budget(tmp_path):
+    m = Model()
+    m.MatMul(m.input(1, 200), m.weights(200, 200))
+    with pytest.raises(sipnn_tools.SipnnError, match=r"filesystem of board pyboard.*--flash 16\d{4}"):
+        sipnn_tools.convert(m.save(tmp_path), board="pyboard")
+    (warning,) = sipnn_tools.convert(m.save(tmp_path), board="pyboard", flash="1M").warnings
+    assert "flash chip" in warning
 
 
 def test_a_real_sample_is_stored_for_deploy():

@@ -61,7 +61,7 @@ def _port(port: PortFacts) -> str:
 
 def _show_accuracy(accuracy: Accuracy) -> None:
     say()
-    say(f"Error against float ({accuracy.reference}), on {accuracy.samples} {accuracy.origin} samples")
+    say(f"Error against {accuracy.reference}, on {accuracy.samples} {accuracy.origin} samples")
     rows = [
         (each.name, f"mean {each.mean:.3g}, largest {each.largest:.3g}, relative {each.relative:.2%}")
         for each in accuracy.outputs

@@ -15,6 +15,7 @@ from sipnn_tools.samples import Samples, best_classes
 from sipnn_tools.samples.model import Array
 
 _FLOAT_TOLERANCE = {"fp32": 1e-3, "fp16": 0.1}  # of the results' own root mean square
+_TIPPED = {"fp32": 0.002, "fp16": 0.02}
 _POOR_ERROR = 0.2
 _POOR_DROP = 0.02  # in top-1
 _MOST_VALUES = 1 << 23  # of each model's results that are held at once
@@ -52,6 +53,10 @@ class Comparison:
     def require_agreement(self, dtype: str, reference: str) -> None:
         """A float model that differs by more than rounding is wrong."""
         for name, (misses, wanted) in zip(self.names, self._misses(), strict=True):
+            # Rounding may tip an ArgMax to another class now and then.
+            whole = (wanted == np.rint(wanted)).all() and (misses == np.rint(misses)).all()
+            if whole and np.mean(misses > 0) <= _TIPPED[dtype]:
+                continue
             if not _rms(misses) <= _FLOAT_TOLERANCE[dtype] * _rms(wanted) + 1e-7:
                 advice = (
                     "Its weights need more than 16 bits: use --dtype fp32."
@@ -72,7 +77,7 @@ class Comparison:
             if not finite.any():
                 raise SipnnError(
                     f"the original model's output {name!r} is NaN or infinite on every sample, so the "
-                    "conversion cannot be checked. Give real samples with --calibration."
+                    "conversion cannot be checked. Give real samples with --validation."
                 )
             pairs.append((np.abs(found[finite] - wanted[finite]), wanted[finite]))
         return pairs

@@ -1,9 +1,10 @@
 """What a board leaves for a model, and the arena and the .bin that keep within it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from sipnn.header import BLOCK
-from sipnn_tools.board.profiles import Board
+from sipnn_tools.board.profiles import Board, all_boards
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.plan.planner import plan
 from sipnn_tools.plan.result import ArenaTooSmallError, Plan
@@ -57,22 +58,27 @@ class Budgets:
 
     def plan(self, lines: list[Layer], advice: str) -> Plan:
         """An explicit arena may use the margin that the estimate of the runtime leaves."""
-        ceiling = max(0, self.board.heap - runtime_size([line.kind for line in lines]))
+        runtime = runtime_size([line.kind for line in lines])
+        ceiling = max(0, self.board.heap - runtime)
         plausible = self.arena is not None and self.arena <= self.board.heap - _CORE
         try:
             planned = plan(lines, self.arena if plausible else None, self.arena if plausible else ceiling)
         except ArenaTooSmallError as error:
-            origin = (
-                f"The smallest budget that can be met is --arena {error.needed}."
-                if plausible
-                else f"That is the {format_size(self.board.heap)} heap of board {self.board.name} less the "
-                "runtime; `sipnn boards` lists larger ones."
-            )
-            advice = f"{origin} {advice}"
-            raise ArenaTooSmallError(error.needed, error.available, error.layer, advice) from None
+            advice = f"{self._arena_remedy(error.needed, runtime, plausible)} {advice}"
+            raise ArenaTooSmallError(error.needed, error.available, unquote(error.layer), advice) from None
         if self.arena is not None and not plausible:
             planned.notes.append(
                 f"--arena {self.arena} is more than board {self.board.name} has to spare, so the budget was "
                 f"{ceiling} bytes. Choose a larger board with --board."
             )
-        return planned
+        return replace(planned, peak=unquote(planned.peak))
+
+    def _arena_remedy(self, needed: int, runtime: int, under_budget: bool) -> str:
+        board = self.board
+        if under_budget and needed <= board.heap - _CORE:
+            return f"The smallest budget that can be met is --arena {needed}."
+        larger = ", ".join(each.name for each in all_boards() if each.heap >= needed + runtime)
+        return (
+            f"Board {board.name} has a heap of {format_size(board.heap)}, of which the runtime takes about "
+            f"{format_size(runtime)}. The choices of --board that have enough are: {larger or 'none'}."
+        )

@@ -24,7 +24,7 @@ from sipnn_tools.files import check_writable, write_files
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.input_shapes import InputShapes, named_shapes
 from sipnn_tools.progress import Progress, quiet
-from sipnn_tools.samples import Data, Pixels, Slot, load_samples
+from sipnn_tools.samples import Data, Pixels, Samples, Slot, are_pictures, load_samples
 from sipnn_tools.sizes import parse_size
 
 FilePath = str | os.PathLike[str]
@@ -68,7 +68,7 @@ def convert(
 
     graph, notes = _prepared(source, chosen, pixels, labels, lean=flash is not None)
     calibrating, validating = (
-        None if data is None else load_samples(data, source.slots, pixels is not None, progress=progress)
+        None if data is None else _load(data, source, pixels is not None, progress)
         for data in (calibration, validation)
     )
     samples = validating or calibrating or source.random_samples(pixels is not None)
@@ -94,6 +94,7 @@ def convert(
         remarks.few_samples(calibrating) if chosen == "int8" and not source.quantised else None,
         no_top_one,
         remarks.float_cost(made.program, budgets.board),
+        remarks.beyond_filesystem(made.pair, budgets.board),
         remarks.tight_heap(made.plan.arena_size, runtime, budgets.board),
     ]
     notes += made.program.notes + made.plan.notes
@@ -185,6 +186,11 @@ def _prepared(
         )
     names = graph.labels if labels is None else checked_labels(graph, labels)
     return replace(graph, metadata=metadata, labels=names), notes
+
+
+def _load(data: Data, source: Source, takes_pixels: bool, progress: Progress) -> Samples:
+    scale = source.pixel_scale if are_pictures(data) and not takes_pixels else None
+    return load_samples(data, source.slots, takes_pixels, scale, progress)
 
 
 def _on_pixels(reference: Reference, slot: Slot, pixels: Pixels) -> Reference:

@@ -2,10 +2,11 @@
 
 from sipnn_tools.board.profiles import Board
 from sipnn_tools.conversion.assembly import Assembled
-from sipnn_tools.conversion.budgets import uses_floats
+from sipnn_tools.conversion.budgets import flash_ceiling, uses_floats
 from sipnn_tools.program import Program
 from sipnn_tools.samples import Samples
 from sipnn_tools.sizes import format_size
+from sipnn_tools.write.pair import Pair
 
 _FEW_SAMPLES = 10
 
@@ -27,6 +28,15 @@ def tight_heap(arena: int, runtime: int, board: Board) -> str | None:
     return (
         f"the arena and about {format_size(runtime)} of code and tables may not fit the "
         f"{format_size(board.heap)} heap of board {board.name}. `sipnn deploy` will tell."
+    )
+
+
+def beyond_filesystem(pair: Pair, board: Board) -> str | None:
+    if len(pair.bin) <= flash_ceiling(board):
+        return None
+    return (
+        f"the .bin will not fit the filesystem of board {board.name} beside the runtime. Put it on a flash "
+        "chip or a card, or lower --flash."
     )
 
 

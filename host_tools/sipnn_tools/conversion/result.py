@@ -26,7 +26,7 @@ class TopOne:
 
 @dataclass(frozen=True)
 class Accuracy:
-    reference: str  # what computed the float results
+    reference: str  # the model that it was measured against, and what ran that
     samples: int
     origin: str  # of the samples: "calibration", "validation" or "random"
     outputs: list[OutputError]

@@ -1,8 +1,9 @@
 """The model that is to be converted, in either format."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from sipnn_tools.passes import optimise
 from sipnn_tools.read.ncnn import read_ncnn
 from sipnn_tools.read.onnx import describe, float_reference, read_onnx
 from sipnn_tools.read.onnx.loading import load_model
-from sipnn_tools.samples import Samples, Slot
+from sipnn_tools.samples import Pixels, Samples, Slot
 
 Reference = Callable[[Sequence[Floats]], list[Floats]]
 
@@ -56,17 +57,27 @@ class Source:
             not is_param(self.path) and "DynamicQuantizeLinear" in describe(self.path).operators
         )
         if not is_param(self.path) and not (dequantised and rounds):
-            try:
-                return "onnxruntime", float_reference(self.path, self.as_read)
-            except SipnnError:
-                return "NumPy, as onnxruntime cannot run the model", partial(predict, self.as_read)
-        return "NumPy", partial(predict, self.as_read)
+            with suppress(SipnnError):  # onnxruntime lacks some operators and types
+                name = "the quantised original" if rounds else "the float model"
+                return f"{name} in onnxruntime", float_reference(self.path, self.as_read)
+        return "the float model in NumPy", partial(predict, self.as_read)
+
+    @property
+    def pixel_scale(self) -> Pixels | None:
+        """How pictures become the first input, if the model's own types show that."""
+        port = self.graph.inputs[0]
+        if known := self.graph.quantisation.get(port.tensor):
+            return Pixels.filling(known.scale, known.zero_point)
+        return Pixels() if self._declared_types.get(port.name) == "uint8" else None
+
+    @cached_property
+    def _declared_types(self) -> dict[str, str]:
+        return {} if is_param(self.path) else {each.name: each.dtype for each in describe(self.path).inputs}
 
     def random_samples(self, pixels: bool) -> Samples:
         """Seeded noise that each input can take."""
         rng = np.random.default_rng(0)
-        declared = [] if is_param(self.path) else describe(self.path).inputs
-        whole = {each.name for each in declared if "int" in each.dtype or each.dtype == "bool"}
+        whole = {name for name, dtype in self._declared_types.items() if "int" in dtype or dtype == "bool"}
         inputs: list[Floats] = []
         for port in self.graph.inputs:
             shape = (_RANDOM_SAMPLES, *port.shape)

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
 
 Array = NDArray[Any]
+
+_USUAL_SCALES = ((0.0, 255.0), (127.5, 127.5), (0.0, 1.0))  # as mean and std
+_HEADROOM = 0.15  # by which a quantiser may have widened an input's range
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,15 @@ class Pixels:
                 f"Write --mean {advice[0]} --std {advice[1]}."
             )
         return pixels
+
+    @staticmethod
+    def filling(scale: ArrayLike, zero_point: ArrayLike) -> "Pixels | None":
+        """The usual scale of pixels, if any, whose range is that of a quantised input."""
+        ends = np.array([np.multiply(np.subtract(level, zero_point), scale) for level in (0, 255)]).T
+        for mean, std in _USUAL_SCALES:
+            if np.abs(ends * std + mean - (0, 255)).max() < _HEADROOM * 255:
+                return Pixels([mean], [std])
+        return None
 
     def per_channel(self, slot: Slot) -> tuple[Floats, Floats]:
         """The mean and the std, shaped to broadcast over the slot's shape."""
