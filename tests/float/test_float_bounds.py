@@ -1,5 +1,6 @@
 """Whatever a line or a record holds, a float model is refused, or stays inside its arena and ends."""
 
+import contextlib
 import random
 
 import numpy as np
@@ -91,10 +92,8 @@ def survives(path, rng):
                 count = len(tensor.data) // 4
                 tensor.data[:] = np.float32(rng.choices(REALS + (0.5, -2.0) * 9, k=count)).tobytes()
             Strict.left = 20000
-            try:
+            with contextlib.suppress(TooSlow):  # the compiled run shows that it ends
                 net.run()
-            except TooSlow:
-                pass  # the compiled run shows that it ends
             assert arena[net.arena_size :] == before[net.arena_size :]
     return True
 

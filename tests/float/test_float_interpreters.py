@@ -5,7 +5,7 @@ import pytest
 
 from sipnn_tools.board.connection import connect
 from support.device import library, run_there
-from support.float_runs import DEVICE_KINDS, as_device_case, assert_close, in_wheel, random_layers
+from support.float_runs import DEVICE_KINDS, Case, as_device_case, assert_close, in_wheel, random_layers
 from support.interpreters import require
 
 pytestmark = pytest.mark.slow
@@ -45,6 +45,14 @@ def test_every_layer_runs_under_the_heap_lock(on, seeds, tmp_path):
 )
 def test_bytecode_serves_without_an_fpu(on, kind, buffered, tmp_path):
     check(on, FEW, [1, 2], tmp_path, kind=kind, lock=False, buffered=buffered)
+
+
+@pytest.mark.parametrize("on", ["unix", "qemu-m4"])
+def test_expressions(on, tmp_path):
+    model = Case(
+        "Interp", {0: 1, 9: "ceil(*(0w,1.7)),//(max(0h,abs(-9)),2)"}, [np.arange(12).reshape(1, 3, 4)]
+    )
+    assert_close(run_there(require(on), [as_device_case(model)])[0], in_wheel(model, tmp_path))
 
 
 def run_stock(on, files, param, shape, heap=None):

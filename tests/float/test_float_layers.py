@@ -135,3 +135,26 @@ def test_more_values_than_the_scheduler_has_rows(tmp_path):
 
 def test_a_dead_channel_of_batch_norm_stays_finite(tmp_path):
     check(Case("BatchNorm", {0: 2}, [noise(2, 3)], raw([[1, 1], [0, 0], [0, 1], [0, 0]])), tmp_path)
+
+
+EXPRESSIONS = [
+    ("Reshape", {6: "-1,*(0h,2)"}, 1),
+    ("Reshape", {6: "max(0w,1),-(1h,1),-1"}, 2),
+    ("Reshape", {6: "0,//(0h,2),0d,neg(1)"}, 1),
+    ("Reshape", {6: "1,1,//(96,0n),0n", 12: 0, 13: 0}, 1),
+    ("Reshape", {0: -1, 1: 0, 2: 0, 12: 0, 13: 0}, 1),
+    ("Reshape", {0: 0, 1: 0, 11: 0, 2: 0, 12: 1}, 1),
+    ("Interp", {0: 1, 9: "trunc(*(0w,1.7)),ceil(/(0h,3))"}, 1),
+    ("Interp", {0: 2, 9: "1w,+(1h,1c)"}, 2),
+    ("Interp", {0: 1, 9: "floor(*(0w,2.5))"}, 1),
+    ("Crop", {19: "1,//(-5,2)", 20: "min(1c,abs(-9)),0w", 21: "1,-1"}, 2),
+]
+
+
+@pytest.mark.parametrize(("kind", "ids", "inputs"), EXPRESSIONS)
+def test_sizes_from_expressions(kind, ids, inputs, tmp_path):
+    check(Case(kind, ids, [noise(4, 4, 6), noise(3, 5, 7)][:inputs]), tmp_path)
+
+
+def test_pnnx_may_give_a_plain_convolution_one_group(tmp_path):
+    check(Case("Convolution", {0: 2, 1: 1, 6: 6, 7: 1}, [noise(3, 2, 2)], tagged(noise(6))), tmp_path)

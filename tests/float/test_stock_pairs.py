@@ -162,7 +162,9 @@ def test_a_converted_line_does_not_pass_for_stock(tmp_path):
         ("Convolution", {0: 3, 1: 3, 6: 54, 9: 3}, "activation_params"),
         ("Convolution", {0: 3, 1: 3, 6: 54, 4: -1}, "pad_top = -1"),
         ("Convolution", {0: 3, 1: 3, 6: 54, 8: 2}, "int8 with float weights"),
-        ("Reshape", {6: "0w,-1"}, "shape_expression"),
+        ("Reshape", {6: "sqrt(0w),-1"}, "function sqrt"),
+        ("Reshape", {0: 25, 1: 2, 13: 0}, "output_batch_axis = 0"),
+        ("Convolution", {0: 3, 1: 3, 6: 54, 7: 2}, "option group"),
         ("Pooling", {0: 2, 1: 2}, "type = 2"),
         ("Pooling", {1: 2, 5: 4}, "pad_mode = 4"),
         ("BinaryOp", {0: 19, 1: 1}, "op = 19"),
@@ -215,9 +217,14 @@ def test_binary_type_numbers_are_ncnns():
     assert list(numbers.values()) == list(range(len(numbers)))
 
 
-def test_a_binary_string_is_read_and_refused_by_name(tmp_path):
+def test_a_binary_string_is_read(tmp_path):
     path = Case("Reshape", {}, [IMAGE]).save(tmp_path, binary=True)
     text = np.int32([-23406, 5]).tobytes() + b"0w,-1\0\0\0"
     path.write_bytes(path.read_bytes()[:-4] + text + np.int32(-233).tobytes())
-    with pytest.raises(sipnn.UnsupportedModelError, match="shape_expression"):
-        sipnn.load(str(path))
+    with sipnn.load(str(path)) as net:
+        assert net.outputs[0].shape == (10, 5)
+
+
+@pytest.mark.parametrize("text", ["+(1)", "//(1,0)", "1w", "0x", "1e99", "*(99999,99999)", "(", "1,1,1,1,50"])
+def test_expressions_that_give_no_shape(text, tmp_path):
+    assert "Reshape layer1" in refusal(Case("Reshape", {6: text}, [IMAGE]), tmp_path, sipnn.DamagedModelError)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # The table's marks.
 _REFUSED = const(33)  # !
+_TEXT = const(34)  # "
 _INCLUDED = const(43)  # +
 _SAME = const(64)  # @
 _ARRAY = const(91)  # [
@@ -39,11 +40,13 @@ def kinds() -> list[bytes]:
 
 
 def layer_ids(kind: bytes) -> "dict[str, tuple[int, Any]]":
-    """For each name, the id and the default: a number, an empty list, or the name whose value it takes."""
+    """For each name, the id and the default: a number, something empty, or the name whose value it takes."""
     ids: dict[str, tuple[int, Any]] = {}
     for key, name, default in _entries(kind, TABLE):
         if default[0] == _SAME:
             ids[name] = (key, default[1:].decode())
+        elif default[0] == _TEXT:
+            ids[name] = (key, b"")
         elif default[0] != _REFUSED:
             ids[name] = (key, [] if default[0] == _ARRAY else (float if b"." in default else int)(default))
     return ids
@@ -60,6 +63,8 @@ def read_ids(kind: bytes, params: "ParamDict", table: str = TABLE) -> "dict[str,
                 raise UnsupportedModelError("its option %s (id %d) is not supported" % (name, key))
         elif default[0] == _ARRAY:
             values[name] = params.integers(key) if default == b"[]" else params.reals(key)
+        elif default[0] == _TEXT:
+            values[name] = params.text(key)
         elif default[0] == _SAME:
             values[name] = params.integer(key, values[default[1:].decode()])
         elif b"." in default:
@@ -86,10 +91,12 @@ def _line(kind: bytes, table: str) -> list[bytes]:
 
 def _entries(kind: bytes, table: str) -> list[tuple[int, str, bytes]]:
     entries = []
+    included = []
     for word in _line(kind, table)[1:]:
         if word[0] == _INCLUDED:
-            entries += _entries(word[1:], table)
+            included = _entries(word[1:], table)
         else:
             parts = word.replace(b"=", b":").split(b":")
             entries.append((int(parts[0]), parts[1].decode(), parts[2] if len(parts) > 2 else b"0"))
-    return entries
+    own = [entry[0] for entry in entries]
+    return [entry for entry in included if entry[0] not in own] + entries

@@ -1,6 +1,7 @@
 """How a float layer refuses its line."""
 
 from ...errors import DamagedModelError, UnsupportedModelError
+from ...model import import_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +28,12 @@ def supported(ids: "Ids", name: str, condition: object) -> None:
 def choice(ids: "Ids", name: str, count: int = 2) -> int:
     supported(ids, name, 0 <= ids[name] < count)
     return ids[name]
+
+
+def evaluated(builder: "Builder", expression: bytes) -> list[int]:
+    """A layer with an expression may have further inputs, which lend only their shapes."""
+    fit(builder, builder.inputs)
+    return import_part("layers.ncnn.expression").integers(expression, [blob.shape for blob in builder.inputs])
 
 
 def axis_of(builder: "Builder", axis: int, axes: int) -> int:

@@ -168,6 +168,11 @@ def in_rows(count: int, least: int) -> tuple[int, int]:
     return (count + chunk - 1) // chunk, chunk
 
 
+def single(value: float) -> float:
+    """Rounded as ncnn's floats are, where the interpreter has doubles."""
+    return array("f", (value,))[0]
+
+
 def bits(value: float) -> int:
     return struct.unpack("<i", array("f", (value,)))[0]
 

@@ -2,15 +2,15 @@
 
 A line is a layer's type, its builder as `module.function`, then `id:name=default` for each id. No default
 is the integer 0, one with a point is a float, `@name` is the value of an earlier id, `[]` is an array of
-integers and `[.]` one of floats. `!` marks an option of ncnn's that is refused unless it has the default that
-follows, and `!"` a string that is always refused. `+Type` stands for that layer's ids. Types that start with
-Sip are our own. It is one string because that takes the least heap.
+integers, `[.]` one of floats and `"` a string. `!` marks an option of ncnn's that is refused unless it has
+the default that follows. `+Type` stands for that layer's ids, except those that come again. Types that
+start with Sip are our own. It is one string because that takes the least heap.
 """
 
 TABLE = """
 Convolution1D convolution.in_1d 0:out 1:kernel_w 2:dilation_w=1 3:stride_w=1 4:pad_left \
 15:pad_right=@pad_left 18:pad_value=0. 5:bias 6:weight_count 9:activation 10:activation_params=[.] \
-19:dynamic_weight=!0
+19:dynamic_weight=!0 7:group=!1
 ConvolutionDepthWise1D convolution.in_1d +Convolution1D 7:group=1
 Convolution convolution.in_2d +Convolution1D 11:kernel_h=@kernel_w 12:dilation_h=@dilation_w \
 13:stride_h=@stride_w 14:pad_top=@pad_left 16:pad_bottom=@pad_top 8:int8
@@ -65,8 +65,8 @@ GroupNorm norms.group_norm 0:group=1 1:channels 2:eps=.001 3:affine=1
 Normalize norms.normalize 0:across_space 1:shared 2:eps=.0001 3:scales 4:across_channels=1 9:eps_mode
 Softmax reduction.softmax 0:axis 1:fixbug
 Reduction reduction.reduction 0:op 1:all=1 2:coefficient=1. 3:axes=[] 4:keep_dims 5:fixbug
-Reshape shapes.reshape 0:w=-233 1:h=-233 11:d=-233 2:c=-233 3:permute=!0 6:shape_expression=!" \
-12:input_batch_axis=!233 13:output_batch_axis=!233
+Reshape shapes.reshape 0:w=-233 1:h=-233 11:d=-233 2:c=-233 3:permute=!0 6:shape_expression=" \
+12:input_batch_axis=233 13:output_batch_axis=233
 Flatten shapes.flatten
 Squeeze shapes.squeeze 0:w 1:h 11:d 2:c 3:axes=[]
 ExpandDims shapes.expand_dims 0:expand_w=!0 1:expand_h=!0 11:expand_d=!0 2:expand_c=!0 3:axes=[]
@@ -81,10 +81,10 @@ Reorg movement.pixel_unshuffle +PixelShuffle
 Tile movement.tile 0:axis 1:tiles=1 2:repeats=[]
 Padding margins.padding 0:top 1:bottom 2:left 3:right 4:type 5:value=0. 6:channel_values 7:front 8:behind
 Crop margins.crop 0:offset_w 1:offset_h 13:offset_d 2:offset_c 3:out_w 4:out_h 14:out_d 5:out_c 6:margin_w \
-7:margin_h 15:margin_d 8:margin_c 9:starts=[] 10:ends=[] 11:axes=[] 19:starts_expression=!" \
-20:ends_expression=!" 21:axes_expression=!"
+7:margin_h 15:margin_d 8:margin_c 9:starts=[] 10:ends=[] 11:axes=[] 19:starts_expression=" \
+20:ends_expression=" 21:axes_expression="
 Interp resize.interp 0:type 1:scale_h=1. 2:scale_w=1. 3:out_h 4:out_w 5:size_from_input 6:align_corner \
-9:size_expression=!"
+9:size_expression="
 SipResize resize.own 0:type 1:step_h=1. 2:step_w=1. 3:out_h 4:out_w 5:origin_h=0. 6:origin_w=0.
 RNN recurrent.recurrent 0:out 1:weight_count 2:direction 8:int8=!0
 GRU recurrent.recurrent +RNN

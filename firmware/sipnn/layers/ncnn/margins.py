@@ -1,6 +1,6 @@
 """Layers that add to a blob's edges or take from them."""
 
-from .checks import axis_of, choice, fit, supported
+from .checks import axis_of, choice, evaluated, fit, supported
 from .floats import copy, floats, output, raw
 from .shapes import AXIS_NAMES
 
@@ -39,8 +39,16 @@ def padding(builder: "Builder", ids: "Ids") -> None:
 
 
 def crop(builder: "Builder", ids: "Ids") -> None:
-    like = len(builder.inputs) == 2 and builder.inputs[1].shape
-    shape = builder.expect(2 if like else 1)[0].shape
+    like: tuple[int, ...] = ()
+    if ids["starts_expression"] or ids["ends_expression"] or ids["axes_expression"]:
+        for name in ("starts", "ends", "axes"):
+            ids[name] = evaluated(builder, ids[name + "_expression"])
+        fit(builder, ids["starts"])
+    elif len(builder.inputs) == 2:
+        like = builder.inputs[1].shape
+    else:
+        builder.expect(1)
+    shape = builder.inputs[0].shape
     rank, starts, ends = len(shape), ids["starts"], ids["ends"]
     spans = [(0, length) for length in shape]
     if starts or ends:

@@ -1,10 +1,8 @@
 """ncnn's Interp, and our own resizing for the positions that it cannot sample."""
 
-from array import array
-
 from ...kernels._codes import CUBIC, NEAREST
-from .checks import choice, fit, supported
-from .floats import ALONE, bits, floats, in_rows, output
+from .checks import choice, evaluated, fit, supported
+from .floats import ALONE, bits, floats, in_rows, output, single
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,19 +11,24 @@ if TYPE_CHECKING:
 
 
 def interp(builder: "Builder", ids: "Ids") -> None:
-    blobs = builder.expect(1 + choice(ids, "size_from_input"))
-    shape = blobs[0].shape
+    if ids["size_expression"]:
+        sizes = evaluated(builder, ids["size_expression"])
+        fit(builder, 0 < len(sizes) <= 2 and min(sizes) > 0)
+        ids["out_w"], ids["out_h"] = (sizes + list(((1,) + builder.inputs[0].shape)[-2:]))[:2]
+    elif len(builder.expect(1 + choice(ids, "size_from_input"))) == 2:
+        ids["out_h"], ids["out_w"] = ((1,) + builder.inputs[1].shape)[-2:]
+    shape = builder.inputs[0].shape
     rank = len(shape)
     fit(builder, rank <= 3)
     # A vector is one pixel's channels, and a matrix is resized only along its rows.
     channels, height, width = shape + (1, 1) if rank == 1 else (shape[0], 1, shape[1]) if rank == 2 else shape
-    counts = ((1,) + blobs[1].shape)[-2:] if ids["size_from_input"] else (ids["out_h"], ids["out_w"])
+    counts = (ids["out_h"], ids["out_w"])
     for name in ("scale_h", "scale_w"):
         supported(ids, name, 1e-9 < ids[name] < 1e9 or all(counts))
     if not all(counts):
         counts = (
-            int(_single(height * _single(ids["scale_h"]))),
-            int(_single(width * _single(ids["scale_w"]))),
+            int(single(height * single(ids["scale_h"]))),
+            int(single(width * single(ids["scale_w"]))),
         )
     counts = (1 if rank == 2 else counts[0], counts[1])
     fit(builder, min(counts) > 0)
@@ -33,9 +36,9 @@ def interp(builder: "Builder", ids: "Ids") -> None:
     for letter, size, count in zip("hw", (height, width), counts):
         step, origin = size / count, 0.0
         if ids["type"] == NEAREST:
-            if not (ids["out_" + letter] or ids["size_from_input"]) and counts != (height, width):
+            if not ids["out_" + letter] and counts != (height, width):
                 supported(ids, "scale_" + letter, ids["scale_" + letter] > 1e-9)
-                step = 1 / _single(ids["scale_" + letter])
+                step = 1 / single(ids["scale_" + letter])
         elif choice(ids, "align_corner"):
             step = (size - 1) / max(count - 1, 1)
         else:
@@ -59,8 +62,3 @@ def _resample(builder: "Builder", ids: "Ids", axes: list[int], shape: "tuple[int
     rows, chunk = in_rows(axes[1], 1)
     fields = axes + [y.at, floats(builder.inputs[0]).at, shape[0], chunk, ids["type"]]
     builder.operation("resample", fields, rows, pace=ALONE)
-
-
-def _single(value: float) -> float:
-    """Rounded as ncnn's floats are, where the interpreter has doubles."""
-    return array("f", (value,))[0]

@@ -1,7 +1,8 @@
 """Layers that give a blob another shape, and constants."""
 
+from ...language import const
 from ...model import count_of
-from .checks import axis_of, choice, fit
+from .checks import axis_of, choice, evaluated, fit, supported
 from .floats import copy, output, raw, tagged
 
 TYPE_CHECKING = False
@@ -10,15 +11,34 @@ if TYPE_CHECKING:
     from .checks import Ids
 
 AXIS_NAMES = ("", "w", "hw", "chw", "cdhw")  # for each number of axes
+_NO_BATCH = const(233)
 
 
 def reshape(builder: "Builder", ids: "Ids") -> None:
-    blob = builder.expect(1)[0]
-    old = dict(zip(AXIS_NAMES[len(blob.shape)], blob.shape))
-    shape = [ids[name] or old.get(name, 1) for name in _stated(builder, ids, -233)]
+    if ids["shape_expression"]:
+        shape = evaluated(builder, ids["shape_expression"])
+        shape.reverse()
+    else:
+        builder.expect(1)
+        shape = [ids[name] for name in _stated(builder, ids, -233)]
+    blob = builder.inputs[0]
+    # A length of 0 keeps the input's: the one of its name or, with a batch axis, the one in its place.
+    before, after = ids["input_batch_axis"], ids["output_batch_axis"]
+    if before == after == _NO_BATCH:
+        fit(builder, len(shape) <= 4)
+        named = dict(zip(AXIS_NAMES[len(blob.shape)], blob.shape))
+        old = [named.get(name, 1) for name in AXIS_NAMES[len(shape)]]
+    else:
+        old = list(blob.shape)
+        if before != _NO_BATCH:
+            old.insert(axis_of(builder, before, len(old) + 1), 1)
+    shape = [length or kept for length, kept in zip(shape, old + [-2] * len(shape))]
     if shape.count(-1) == 1:
         shape[shape.index(-1)] = blob.size // 4 // -count_of(tuple(shape))
-    fit(builder, min(shape) > 0 and 4 * count_of(tuple(shape)) == blob.size)
+    if after != _NO_BATCH:
+        batch = shape.pop(axis_of(builder, after, len(shape)))
+        supported(ids, "output_batch_axis", batch == 1)
+    fit(builder, 0 < len(shape) <= 4 and min(shape) > 0 and 4 * count_of(tuple(shape)) == blob.size)
     builder.view(blob, tuple(shape))
 
 
