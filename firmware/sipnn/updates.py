@@ -1,7 +1,8 @@
 """Replace a model from a stream, so that after a power cut `load()` finds the old one or the new one.
 
 Both files are written under the suffix STAGED and tried. Renaming the .param commits them: if the .bin has
-not followed, `load()` finds it under its staged name.
+not followed, `load()` finds it under its staged name. The old weights stay under the suffix RETIRED until
+the next update: a filesystem would hand out their blocks again even while a running model reads them.
 """
 
 import gc
@@ -18,6 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+RETIRED = ".old"
+
 _CHUNK = const(1024)
 _LONGEST_LINE = const(8192)
 
@@ -25,17 +28,18 @@ _LONGEST_LINE = const(8192)
 def update(
     param: str, stream: "Any", weights: "Any" = None, arena: bytearray | None = None, in_place: bool = False
 ) -> None:
-    """Install a converted pair as `param` and its .bin. Close the old model first, and let go of it.
+    """Install a converted pair as `param` and its .bin. The old model can go on running until it is reloaded.
 
     stream: the new .param, and then its .bin, unless `weights` is a stream of that.
     arena: as for `load()`, which must succeed on the new model before it replaces the old.
-    in_place: where the two do not fit side by side, give up the old weights first.
+    in_place: where the two do not fit side by side, remove the old weights first. Close their model.
     """
     param = str(param)
     if not param.endswith(".param"):
         raise ValueError("the name of a model ends in .param")
     stem = param[: -len(".param")]
     bin_path = stem + ".bin"
+    _remove(bin_path + RETIRED)
     _finish_earlier(param, bin_path)
     try:
         _receive_param(stream, param + STAGED)
@@ -56,6 +60,8 @@ def update(
         _remove(param + STAGED)
         raise
     os.rename(param + STAGED, param)
+    if _size(bin_path) is not None:
+        os.rename(bin_path, bin_path + RETIRED)
     os.rename(bin_path + STAGED, bin_path)
     if _size(stem + ".snap") is not None:
         gc.collect()

@@ -61,6 +61,21 @@ def test_other_models_keep_their_modules(board, tmp_path):
     assert answer_of(board) == expected(dense_pair(1))
 
 
+def test_a_board_whose_flash_is_fat_and_is_mounted_in_a_folder(tmp_path):
+    remount = "vfs.umount('/'); vfs.mount(vfs.VfsFat(emulator.Flash()), '/flash'); os.chdir('/flash')"
+    with Emulator(require("qemu-m4"), filesystem=1 << 20) as emulator:
+        with emulator.connect() as device:
+            device.exec("import emulator, vfs; vfs.umount('/'); flash = emulator.Flash(); flash.ioctl(6, 1)")
+            device.exec("vfs.VfsFat.mkfs(flash); vfs.mount(vfs.VfsFat(flash), '/')")
+            device.put(
+                "boot.py", f"import emulator, os, sys, vfs; {remount}; sys.path[2] = '/flash/lib'".encode()
+            )
+        for seed in (1, 2):
+            done = deploy(save(dense_pair(seed), tmp_path), port=emulator.port)
+            assert ("lib/sipnn/loader.mpy" in done.copied) == (seed == 1)
+            assert answer_of(emulator) == expected(dense_pair(seed))
+
+
 def test_any_name_stays_text(board, tmp_path):
     name = 'l\'été "1" {x}\\n'
     deploy(save(dense_pair(2), tmp_path, name), port=board.port)

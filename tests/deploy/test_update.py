@@ -101,7 +101,8 @@ def files_in(folder):
 def test_one_stream_holds_both_files_and_is_read_no_further(param, tmp_path):
     stream = Trickle(NEW.param + NEW.bin + b"next message")
     sipnn.update(param, stream)
-    assert files_in(tmp_path) == as_files(NEW) and stream.read() == b"next message"
+    assert files_in(tmp_path) == as_files(NEW) | {"model.bin.old": OLD.bin}
+    assert stream.read() == b"next message"
 
 
 @pytest.mark.parametrize(
@@ -160,6 +161,19 @@ def test_a_deployed_board_updates_itself_but_not_without_the_kernels(board):
     update_from("new")(board)
     assert answer_of(board) == expected(NEW)
     assert unpack_image(board.flash())["model.snap"] != before["model.snap"]
+
+
+def test_the_old_model_runs_on_after_an_update_whatever_is_written(board):
+    with board.connect() as device:
+        device.put("pair", NEW.param + NEW.bin)
+        device.exec(
+            PRELUDE + "net = sipnn.load('model.param'); sipnn.update('model.param', open('pair', 'rb'))"
+        )
+        device.exec(
+            "def fill_disk():\n with open('log', 'wb') as file:\n  while file.write(bytes(4096)): pass"
+        )
+        assert ask(device, "failure(fill_disk)").startswith("OSError")
+        assert ask(device, "answer(net), answer(sipnn.load('model.param'))") == (expected(OLD), expected(NEW))
 
 
 def test_old_weights_are_not_given_up_for_a_model_that_lacks_a_kernel(param, tmp_path, monkeypatch):

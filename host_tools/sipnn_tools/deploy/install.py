@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sipnn.updates import RETIRED
 from sipnn_tools.board.connection import DeviceError, connect
 from sipnn_tools.board.host import HostNet, find_param, load_here
 from sipnn_tools.compiler.package import Kind
@@ -109,6 +110,7 @@ def _install(
     """Also return whether the outgoing files are all still there, in WORK."""
     storage.recover()
     storage.remove(WORK)
+    storage.remove(model.bin.name + RETIRED)
     progress("Compiling kernels", 0, 1)
     changes = find_changes(storage, model, variant)
     if not changes.incoming and not changes.outgoing:

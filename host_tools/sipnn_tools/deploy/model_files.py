@@ -43,7 +43,7 @@ def model_errors() -> Iterator[None]:
     try:
         yield
     except runtime().ModelError as error:
-        raise SipnnError(str(error)) from None
+        raise SipnnError(str(error).replace("pass input_shape", "give --input-shape")) from None
 
 
 @contextmanager
