@@ -21,7 +21,9 @@ lint: $(INSTALLED)
 onnx-campaign: $(INSTALLED)
 	$(BIN)/python tests/campaigns/onnx_campaign.py
 
-bench: unix
+# tflite-micro has wheels for few platforms. Without it, one column of one table stays empty.
+bench: unix emulators
+	-$(BIN)/pip install --quiet --disable-pip-version-check tflite-micro
 	$(BIN)/python benchmarks/run.py
 
 # The interpreters go into the user's cache folder, or $SIPNN_CACHE. What is there already is kept.

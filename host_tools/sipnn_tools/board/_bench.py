@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 class Stopwatch:
     """Microseconds, with the interface of the emulated boards' instruction counter."""
 
+    def __init__(self) -> None:
+        self.started = 0
+
     def start(self) -> None:
         self.started = time.ticks_us()  # type: ignore[attr-defined]
 
