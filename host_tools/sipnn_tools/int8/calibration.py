@@ -136,4 +136,4 @@ def _outliers(reaches: Floats) -> NDArray[np.bool_]:
     count = reaches.shape[1]
     most = math.ceil(count * _OUTLIER_SHARE) if count >= _FEWEST_FOR_OUTLIERS else 0
     usual = np.sort(reaches, axis=1)[:, -1 - most, None]
-    return np.asarray(((reaches > _OUTLIER_FACTOR * usual) & (usual > 0)).any(0))
+    return np.asarray(((reaches / _OUTLIER_FACTOR > usual) & (usual > 0)).any(0))
