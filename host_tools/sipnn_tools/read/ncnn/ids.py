@@ -27,4 +27,6 @@ BNLL -
 GLU - 0:axis
 Reorg - +PixelShuffle
 """
-TABLE = _WITH_INT8.replace('expression="', 'expression=!"').replace("batch_axis=", "batch_axis=!") + _HOST_ONLY
+TABLE = (
+    _WITH_INT8.replace('expression="', 'expression=!"').replace("batch_axis=", "batch_axis=!") + _HOST_ONLY
+)
