@@ -107,6 +107,15 @@ def test_a_ceiling_is_not_a_target():
     assert modest.cost <= 1.03 * full.cost
 
 
+def test_an_arena_yields_to_the_ceiling_as_far_as_it_can():
+    lines = to_lines(deep_program(12))
+    smallest = smallest_arena(lines)
+    planned = plan(lines, smallest + 8000, ceiling=smallest + 1000)
+    assert smallest < planned.arena_size <= smallest + 1000
+    assert f"{smallest + 8000 - planned.arena_size} bytes are left" in planned.notes[-1]
+    assert plan(lines, smallest + 8000, ceiling=100).arena_size == smallest
+
+
 def test_an_unmeetable_budget_names_the_layer_at_the_peak():
     sketch = Sketch(0)
     wide = sketch.conv(sketch.input(16, 16, 1), 32)

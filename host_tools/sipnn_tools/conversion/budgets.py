@@ -62,7 +62,7 @@ class Budgets:
         ceiling = max(0, self.board.heap - runtime)
         plausible = self.arena is not None and self.arena <= self.board.heap - _CORE
         try:
-            planned = plan(lines, self.arena if plausible else None, self.arena if plausible else ceiling)
+            planned = plan(lines, self.arena if plausible else None, ceiling)
         except ArenaTooSmallError as error:
             advice = f"{self._arena_remedy(error.needed, runtime, plausible)} {advice}"
             raise ArenaTooSmallError(error.needed, error.available, unquote(error.layer), advice) from None

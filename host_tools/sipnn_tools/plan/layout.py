@@ -5,7 +5,7 @@ The pool is used afresh in every turn: for scratch, the window, and rows that do
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sipnn.record import JOINS, RESIDENT
@@ -71,7 +71,7 @@ class _Pool:
             + [group.steps[turn].most_window for turn in self._residents],
             self._least,
             max(self._least, peak(self._turns, roomy=True)),
-            dict[Hashable, Hashable](group.overwrites),
+            {heir: parent for heir, parent in group.overwrites.items()},
         )
 
     def record(self, placed: Placed, layout: Layout) -> None:

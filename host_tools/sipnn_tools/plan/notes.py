@@ -1,5 +1,6 @@
 """What the user is told about a plan."""
 
+from sipnn.proof import SLACK
 from sipnn_tools.plan.group import Group
 from sipnn_tools.plan.layout import Layout
 from sipnn_tools.plan.survey import Survey
@@ -7,23 +8,25 @@ from sipnn_tools.plan.survey import Survey
 _MOST_GROUPS = 6
 
 
-def shrinking_note(layout: Layout, unfused: Layout, extra: int) -> str:
-    """`extra` is what an arena has beside its layout."""
+def shrinking_notes(layout: Layout, unfused: Layout) -> list[str]:
+    if layout.size >= unfused.size:
+        return []
     groups = [fit.group for fit in layout.fits if len(fit.group.steps) > 1]
     named = [_described(group) for group in groups[:_MOST_GROUPS]]
     if len(groups) > _MOST_GROUPS:
         named.append(f"and {len(groups) - _MOST_GROUPS} more groups")
     count = sum(len(group.steps) for group in groups)
     means = (
-        f"{count} layers are fused, and run in bands of rows: {'; '.join(named)}"
+        f"{count} layers are fused, and compute the same results in bands of rows: {'; '.join(named)}"
         if groups
         else "the weights stream through smaller windows"
     )
     share = layout.cost / unfused.cost - 1
-    return (
-        f"To shrink the arena from {unfused.size + extra} to {layout.size + extra} bytes, {means}. The results "
-        f"are the same, for an estimated {f'{share:.0%}' if share >= 0.01 else 'under 1%'} more instructions."
-    )
+    more = f"{share:.0%}" if share >= 0.01 else "under 1%"
+    return [
+        f"To shrink the arena from {unfused.size + SLACK} to {layout.size + SLACK} bytes, {means}. "
+        f"That takes an estimated {more} more instructions."
+    ]
 
 
 def input_notes(survey: Survey, layout: Layout) -> list[str]:

@@ -5,7 +5,7 @@ import math
 from sipnn.proof import SLACK
 from sipnn_tools.plan.cost import fast_window
 from sipnn_tools.plan.layout import Layout, lay_out
-from sipnn_tools.plan.notes import input_notes, shrinking_note
+from sipnn_tools.plan.notes import input_notes, shrinking_notes
 from sipnn_tools.plan.result import ArenaTooSmallError, Plan, Usage
 from sipnn_tools.plan.search import Search
 from sipnn_tools.plan.survey import Step, Survey, survey
@@ -23,26 +23,31 @@ def plan(
 ) -> Plan:
     """`arena` is there to be used, but `ceiling` is only a limit. `window` sets the size of the windows.
 
-    Raises ArenaTooSmallError if no plan keeps within them.
+    The ceiling only estimates what a board can spare, so a larger `arena` overrules it if nothing else fits.
+    Raises ArenaTooSmallError if no plan keeps within the budget.
     """
     model = survey(lines, window)
     search = Search(model)
-    available = min((each for each in (arena, ceiling) if each is not None), default=None)
-    budget = math.inf if available is None else available - SLACK & -4
+    limits = [each for each in (arena, ceiling) if each is not None]
     unfused = lay_out([Fit(group) for group in search.unfused()], _most if window else fast_window)
     assert unfused
+    budget = min(limits) - SLACK & -4 if limits else unfused.size
     notes = []
     if unfused.size <= budget:
-        layout = _relaxed(search, unfused, unfused.size if arena is None else int(budget))
+        layout = _relaxed(search, unfused, unfused.size if arena is None else budget)
     else:
-        assert available is not None
         smallest = _smallest(search, unfused)
-        if smallest.size > budget:
-            raise ArenaTooSmallError(smallest.size + SLACK, available, _peak(smallest))
+        if smallest.size + SLACK > limits[0]:
+            raise ArenaTooSmallError(smallest.size + SLACK, limits[0], _peak(smallest))
+        budget = max(budget, smallest.size)
         if arena is None:
-            budget = _modest_budget(search, smallest.size, int(budget))
-        layout = _squeezed(search, smallest, int(budget))
-        notes.append(shrinking_note(layout, unfused, SLACK))
+            budget = _modest_budget(search, smallest.size, budget)
+        layout = _squeezed(search, smallest, budget)
+        notes += shrinking_notes(layout, unfused)
+        if arena is not None and budget + SLACK < arena & -4:
+            notes.append(
+                f"Of the budget, {arena - layout.size - SLACK} bytes are left for the runtime's own use."
+            )
     numbers = {step.index: each for step, each in layout.numbers.items()}
     return Plan(
         layout.size + SLACK,

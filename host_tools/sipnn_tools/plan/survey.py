@@ -124,7 +124,7 @@ def _step(
     writers: dict[Buffer, Step],
     window: int | None,
 ) -> Step:
-    is_image = line.kind.startswith("Q")
+    is_image = _is_image(line.kind)
     rows = max(builder.rows, default=1)
     reads = []
     for blob in builder.inputs:
@@ -170,6 +170,11 @@ def _reach(line: Layer, rows: int, height: int) -> Reach | None:
         return Reach(rows, height, ids["stride_h"], extent, ids["pad_top"])
     row_for_row = operation.IN_PLACE or getattr(operation, "ROW_FOR_ROW", False)
     return Reach(rows, height) if row_for_row and rows == height else None
+
+
+@cache
+def _is_image(kind: str) -> bool:
+    return runtime("layers").find_layer(kind.encode()) is runtime("layers.image").build_image_layer
 
 
 @cache
