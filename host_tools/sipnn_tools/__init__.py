@@ -5,9 +5,15 @@ scores = sipnn_tools.run("kws.param", "test.npy", on="qemu-m4").values
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sipnn_tools.errors import SipnnError
+
+if TYPE_CHECKING:
+    from sipnn_tools.board.run import run
+    from sipnn_tools.conversion import convert
+    from sipnn_tools.deploy.build import write_build as build
+    from sipnn_tools.inspection import inspect
 
 __all__ = ["SipnnError", "build", "convert", "inspect", "run"]
 

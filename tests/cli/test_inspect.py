@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 
+import numpy as np
 import onnx
 import pytest
 
@@ -76,7 +77,7 @@ def test_the_boards_that_fit_are_those_that_convert_accepts(tmp_path):
     m = image_model(200)
     path, samples = m.save(tmp_path), m.weights(2, 3, 200, 200)
     boards = facts(path)["boards"]
-    assert boards["pyboard"]["int8"] == {"fits": True, "note": "with --input-rows"}
+    assert boards["pyboard"]["int8"] == {"fits": True, "note": "--input-rows"}
     assert boards["pico2"]["int8"] == {"fits": True, "note": ""}
     assert not boards["pico2"]["fp32"]["fits"] and "RAM" in boards["pico2"]["fp32"]["note"]
     sipnn_tools.convert(path, board="pico2", calibration=samples)
@@ -137,6 +138,15 @@ def test_a_stock_pair(stock):
     assert [layer["shapes"] for layer in found["layers"]] == [[[6]], [[2]]]
     assert list(found["boards"]["pico"]) == ["as is", "int8", "fp16", "fp32"]
     assert "unverified" in sipnn("inspect", stock, "--input-shape", "6").out
+
+
+def test_the_samples_settle_a_shape_that_a_stock_pair_leaves_open(stock, tmp_path):
+    np.save(tmp_path / "x.npy", np.arange(12).reshape(2, 6))
+    assert "[6]" in sipnn("run", stock, tmp_path / "x.npy", "-o", tmp_path / "y.npy").err
+    assert np.load(tmp_path / "y.npy").tolist() == [[15, 15], [51, 51]]
+    assert "[6]" in sipnn("convert", stock, "--calibration", tmp_path / "x.npy", "-o", tmp_path / "m").out
+    np.save(tmp_path / "x.npy", np.zeros((2, 5)))
+    assert "--input-shape" in refusal("run", stock, tmp_path / "x.npy")
 
 
 def test_a_stock_pair_that_lacks_something(stock):

@@ -6,6 +6,7 @@ import math
 import os
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,16 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.progress import Progress, quiet
-from sipnn_tools.samples import Data, Pixels, Samples, are_pictures, best_classes, class_numbers, load_samples
+from sipnn_tools.samples import (
+    Data,
+    Pixels,
+    Samples,
+    are_pictures,
+    best_classes,
+    class_numbers,
+    load_samples,
+    with_shape_of,
+)
 
 _BATCH = "samples.raw"
 _SERIAL_BATCH = 16 << 10
@@ -53,12 +63,17 @@ def run(
     *,
     on: str = "host",
     input_shape: Shape | None = None,
-    mean: Sequence[float] | None = None,
-    std: Sequence[float] | None = None,
+    mean: float | Sequence[float] | None = None,
+    std: float | Sequence[float] | None = None,
     progress: Progress = quiet,
 ) -> Results:
     """Run a converted or stock pair. `inputs` is a file or an array for each input. State carries over."""
-    with load_here(find_param(Path(param)), input_shape) as net:
+    path = find_param(Path(param))
+    with ExitStack() as closing:
+        net, shape_notes = with_shape_of(
+            None if input_shape else inputs,
+            lambda shape: closing.enter_context(load_here(path, shape or input_shape)),
+        )
         samples, notes = _samples(net, inputs, Pixels.given(mean, std), progress)
         here = (net.run(net.encode(samples[index])) for index in range(len(samples)))
         rows = []
@@ -69,7 +84,7 @@ def run(
     outputs = {tensor.name: np.array([row[index] for row in rows]) for index, tensor in enumerate(tensors)}
     flat = max(tensors[0].shape) == math.prod(tensors[0].shape)
     top_one = _top_one(outputs[tensors[0].name], samples, labels) if flat else None
-    return Results(outputs, flat, labels, samples.names, top_one, notes)
+    return Results(outputs, flat, labels, samples.names, top_one, shape_notes + notes)
 
 
 def _top_one(scores: Floats, samples: Samples, labels: list[str]) -> float | None:
@@ -86,14 +101,14 @@ def _samples(net: HostNet, data: Data, scale: Pixels | None, progress: Progress)
         raise SipnnError(
             "this model has its mean and std inside it, and takes raw pixels. Leave them out here."
         )
-    notes = [] if net.net.verified else ["a stock ncnn pair has no checksums, so it ran unverified."]
+    notes = [] if net.net.verified else ["A stock ncnn pair has no checksums, so it ran unverified."]
     first = net.net.inputs[0]
     if are_pictures(data) and not takes_pixels and not scale and first.dtype == "uint8":
         scale = Pixels.filling(first.scale, first.zero_point)
         if scale:
             low, high = ((level - scale.mean[0]) / scale.std[0] for level in (0, 255))
             notes.append(
-                f"pixels were scaled to the input's range, {low:g} to {high:g}; see --mean and --std."
+                f"Pixels were scaled to the input's range, {low:g} to {high:g}; see --mean and --std."
             )
     samples = load_samples(data, net.slots(), takes_pixels, scale, progress)
     notes += filter(None, map(_scale_note, net.net.inputs, samples.inputs))
@@ -117,7 +132,7 @@ def _scale_note(tensor: Any, values: Floats) -> str | None:
         return None
     ends = np.multiply(np.subtract([[0], [255]], tensor.zero_point), tensor.scale)
     return (
-        f"input {tensor.name!r} was calibrated for {ends.min():.3g} to {ends.max():.3g}, but the samples go "
+        f"Input {tensor.name!r} was calibrated for {ends.min():.3g} to {ends.max():.3g}, but the samples go "
         f"from {values.min():.3g} to {values.max():.3g}, so {effect}. Are they scaled as in training?"
     )
 

@@ -116,7 +116,7 @@ def _show_footprints(footprints: dict[str, Footprint]) -> None:
 
 
 def _verdict(fit: Fit) -> str:
-    return ", ".join(filter(None, ["yes" if fit.fits else "no", fit.note]))
+    return ("yes" if fit.fits else "no") + f" ({fit.note})" * bool(fit.note)
 
 
 def _declared(value: ValueFacts) -> str:

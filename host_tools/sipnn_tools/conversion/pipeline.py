@@ -24,7 +24,7 @@ from sipnn_tools.files import check_writable, write_files
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.input_shapes import InputShapes, named_shapes
 from sipnn_tools.progress import Progress, quiet
-from sipnn_tools.samples import Data, Pixels, Samples, Slot, are_pictures, load_samples
+from sipnn_tools.samples import Data, Pixels, Samples, Slot, are_pictures, load_samples, with_shape_of
 from sipnn_tools.sizes import parse_size
 
 FilePath = str | os.PathLike[str]
@@ -46,8 +46,8 @@ def convert(
     outputs: Sequence[str] = (),
     stateful: bool = False,
     labels: Labels | None = None,
-    mean: Sequence[float] | None = None,
-    std: Sequence[float] | None = None,
+    mean: float | Sequence[float] | None = None,
+    std: float | Sequence[float] | None = None,
     keep_float: Sequence[str] = (),
     float_output: bool = False,
     progress: Progress = quiet,
@@ -58,8 +58,12 @@ def convert(
     """
     budgets = Budgets(load_board(os.fspath(board)), _size("--arena", arena), _size("--flash", flash))
     pixels = Pixels.given(mean, std)
+    outputs, keep_float = ([names] if isinstance(names, str) else names for names in (outputs, keep_float))
     progress("Reading the model", 0, 1)
-    source = read_source(Path(model), named_shapes(input_shape), outputs, stateful)
+    source, shape_notes = with_shape_of(
+        None if input_shape else validation if calibration is None else calibration,
+        lambda shape: read_source(Path(model), named_shapes(shape or input_shape), outputs, stateful),
+    )
     paths = [] if output is None else _pair_paths(output)
     check_writable(paths, spared=source.files)
     chosen = _choose_dtype(dtype, source, calibration is not None)
@@ -97,7 +101,7 @@ def convert(
         remarks.beyond_filesystem(made.pair, budgets.board),
         remarks.tight_heap(made.plan.arena_size, runtime, budgets.board),
     ]
-    notes += made.program.notes + made.plan.notes
+    notes += shape_notes + made.program.notes + made.plan.notes
     if chosen == "fp32" and dtype is None:
         notes.append(remarks.int8_hint(made))
     write_files(dict(zip(paths, (made.pair.param, made.pair.bin), strict=False)))

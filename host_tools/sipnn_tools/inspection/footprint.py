@@ -14,7 +14,6 @@ from sipnn_tools.plan.planner import plan
 from sipnn_tools.plan.result import ArenaTooSmallError
 from sipnn_tools.program import Layer, Program
 from sipnn_tools.progress import Progress
-from sipnn_tools.sizes import format_size
 from sipnn_tools.write.lines import to_lines
 from sipnn_tools.write.pair import write_pair
 
@@ -108,11 +107,11 @@ def _smallest_arena(lines: list[Layer]) -> int:
 def _fit(needs: Footprint, board: Board) -> Fit:
     heap, flash = board.heap - needs.runtime, flash_ceiling(board)
     shortages = {"RAM": needs.smallest_arena_in_rows - heap, "flash": needs.smallest_flash - flash}
-    if lacking := [f"{format_size(size)} of {name}" for name, size in shortages.items() if size > 0]:
-        return Fit(False, f"lacks {' and '.join(lacking)}")
+    if lacking := [name for name, size in shortages.items() if size > 0]:
+        return Fit(False, ", ".join(lacking))
     terms = {
-        "with --input-rows": needs.smallest_arena > heap,
-        "with 4-bit weights": needs.flash > flash,
-        "slow without an FPU": needs.uses_floats and not board.has_fpu,
+        "--input-rows": needs.smallest_arena > heap,
+        "4-bit weights": needs.flash > flash,
+        "slow: no FPU": needs.uses_floats and not board.has_fpu,
     }
     return Fit(True, ", ".join(term for term, applies in terms.items() if applies))

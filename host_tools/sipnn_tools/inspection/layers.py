@@ -63,6 +63,7 @@ def _named(kind: bytes, name: bytes) -> LayerFacts:
 
 def _built(builder: Any, plan: list[int] | None, weight_bytes: int) -> LayerFacts:
     scratch, window, window_size, flags = (plan or [0] * 4)[:4]
+    window_size = min(window_size, max((unit * units for unit, units in builder.windows), default=0))
     regions = [Region(scratch, builder.scratch_size, "scratch"), Region(window, window_size, "weights")]
     for blob in [*builder.inputs, *builder.blobs.values()]:
         rows = math.prod(blob.shape[:-2])

@@ -1,7 +1,7 @@
 """Users' samples, from .npy, .npz, CSV and images, as arrays in the shapes of a model's inputs."""
 
 from sipnn_tools.samples.classes import best_classes, class_numbers, read_labels
-from sipnn_tools.samples.loading import Data, are_pictures, load_samples
+from sipnn_tools.samples.loading import Data, are_pictures, load_samples, with_shape_of
 from sipnn_tools.samples.model import Pixels, Samples, Slot
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "class_numbers",
     "load_samples",
     "read_labels",
+    "with_shape_of",
 ]

@@ -18,6 +18,8 @@ def read_labels(path: Path) -> list[str]:
     """One name a line. Blank lines do not count."""
     try:
         text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SipnnError(f"{path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:

@@ -2,8 +2,10 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +20,9 @@ from sipnn_tools.samples.tables import read_table
 
 Source = str | os.PathLike[str] | Array
 Data = Source | Sequence[Source]
+Model = TypeVar("Model")
 
+_ARRAYS = (".npy", ".npz")
 _TABLES = (".csv", ".tsv", ".txt")
 _SCALE_ADVICE = (
     "image files hold pixels from 0 to 255, and the model does not say on which scale it wants them. "
@@ -71,6 +75,25 @@ def are_pictures(data: Data) -> bool:
     return isinstance(first, str | os.PathLike) and (Path(first).is_dir() or is_image(Path(first)))
 
 
+def with_shape_of(data: Data | None, read: Callable[[Shape | None], Model]) -> tuple[Model, list[str]]:
+    """`read(None)`; or, where that fails, as a model with an open shape does, `read` of a sample's shape."""
+    try:
+        return read(None), []
+    except SipnnError:
+        with suppress(SipnnError, OSError):
+            if shape := _sample_shape(data):
+                return read(shape), [f"The input's shape, {list(shape)}, is that of the samples."]
+        raise
+
+
+def _sample_shape(data: Data | None) -> Shape:
+    """Empty unless `data` is one array."""
+    source = data[0] if isinstance(data, list | tuple) and len(data) == 1 else data
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in _ARRAYS:
+        source = read_arrays(Path(source), [Slot("x", ())]).inputs[0]
+    return source.shape[1:] if isinstance(source, np.ndarray) else ()
+
+
 def _name(source: Source) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the array"
 
@@ -83,7 +106,7 @@ def _read(source: Source, slots: Sequence[Slot], progress: Progress) -> Samples:
             raise SipnnError("there is no such file or folder.")
         elif are_pictures(path):
             samples = read_images(path, slots[0], progress)
-        elif path.suffix.lower() in (".npy", ".npz"):
+        elif path.suffix.lower() in _ARRAYS:
             samples = read_arrays(path, slots)
         elif path.suffix.lower() in _TABLES:
             samples = read_table(path, slots)
@@ -92,6 +115,8 @@ def _read(source: Source, slots: Sequence[Slot], progress: Progress) -> Samples:
         samples.inputs = [_fitted(values, slot) for values, slot in zip(samples.inputs, slots, strict=True)]
     except SipnnError as error:
         raise SipnnError(f"{_name(source)}: {error}") from None
+    except OSError as error:
+        raise SipnnError(f"{_name(source)}: {error.strerror}.") from None
     return samples
 
 

@@ -56,10 +56,11 @@ class Pixels:
     std: Sequence[float] = (1.0,)
 
     @staticmethod
-    def given(mean: Sequence[float] | None, std: Sequence[float] | None) -> "Pixels | None":
+    def given(mean: ArrayLike | None, std: ArrayLike | None) -> "Pixels | None":
         if mean is None and std is None:
             return None
-        pixels = Pixels(mean or (0.0,), std or (1.0,))
+        pairs = ((mean, 0), (std, 1))
+        pixels = Pixels(*(np.ravel(idle if given is None else given).tolist() for given, idle in pairs))
         if not np.isfinite([*pixels.mean, *pixels.std]).all() or min(pixels.std) <= 0:
             raise SipnnError("--mean and --std must be finite, and --std above 0.")
         if max(pixels.std) < 1 or 0 < max(pixels.mean) < 1:
