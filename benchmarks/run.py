@@ -80,6 +80,7 @@ with open("model.bin", "rb") as file:
 """
 LOCKED_RUN = f"""
 net = sipnn.load({PARAM!r}, weights)
+count = 0
 with open("input", "rb") as file:
     file.readinto(net.inputs[0].data)
 micropython.heap_lock()
