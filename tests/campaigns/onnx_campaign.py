@@ -1,21 +1,25 @@
-"""Damages real exports, in their bytes and in their structure, and reads them.
+"""Damages real exports, in their bytes and in their structure, and gives them to `sipnn convert`.
 
-    python tests/campaigns/onnx_campaign.py --cases 5000 --seed 1
+    python tests/campaigns/onnx_campaign.py --cases 2000 --seed 1
 
-Each case must end in a SipnnError, or in a graph that both passes accept and that runs.
+Each case must end in a pair that loads, or in one error message with the folder left as it was.
 """
 
 import argparse
 import contextlib
 import faulthandler
+import io
 import math
+import os
 import random
 import sys
 import tempfile
 import traceback
 import warnings
 from collections import Counter
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import onnx
@@ -23,17 +27,17 @@ from onnx import numpy_helper
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from sipnn_tools.errors import SipnnError
-from sipnn_tools.passes import channels_last, optimise
-from sipnn_tools.read.onnx import describe, read_onnx, supported_operators
-from support.onnx_models import EXPORTS, check_form
+from sipnn_tools import cli
+from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.read.onnx import read_onnx, supported_operators
+from support.onnx_models import EXPORTS
 
 ORIGINALS = sorted(EXPORTS.glob("*.onnx"))
 INTEGERS = (0, 0, 1, 1, -1, -1, 2, 2, 3, 4, -2, -5, 7, 100, 5000, 1 << 20, 1 << 31, 1 << 62, -(1 << 63))
 REALS = (0.0, -1.0, 2.5, 1e-40, 1e-20, 1e20, 3e38, math.nan, math.inf, -math.inf)
 OPERATORS = [name for name in supported_operators() if "." not in name] + ["ConstantOfShape", "Range", "TopK"]
 HANG_SECONDS = 120
-LARGEST_RUN = 1 << 22
+LONGEST_MESSAGE = 2000
 
 
 def flip_bits(data, rng):
@@ -138,9 +142,8 @@ OF_STRUCTURE = (rewire, change_operator, change_attribute, change_values) * 2
 OF_STRUCTURE += (change_header, point_outside, change_input, change_outline)
 
 
-def damaged(seed, index):
-    rng = random.Random(f"{seed}:{index}")
-    data = bytearray(rng.choice(ORIGINALS).read_bytes())
+def damaged(original, rng):
+    data = bytearray(original.read_bytes())
     if rng.random() < 0.3:
         rng.choice(OF_BYTES)(data, rng)
         return bytes(data)
@@ -150,32 +153,58 @@ def damaged(seed, index):
     return model.SerializeToString()
 
 
-def attempt(path, stateful):
+@cache
+def samples_for(original):
+    rng, file = np.random.default_rng(0), io.BytesIO()
+    np.savez(file, **{port.name: rng.normal(size=(4, *port.shape)) for port in read_onnx(original).inputs})
+    return file.getvalue()
+
+
+def convert(arguments):
+    """The command's exit status and what it wrote to stderr."""
+    report, errors = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with (
+        mock.patch.dict(os.environ, SIPNN_TRACEBACK="1"),
+        contextlib.redirect_stdout(report),
+        contextlib.redirect_stderr(errors),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("error")  # a warning would be a second message
+        try:
+            cli.main(["convert", *map(str, arguments)])
+        except SystemExit as end:
+            return end.code, errors.buffer.getvalue().decode()
+
+
+def attempt(folder, seed, index):
     """Returns "refused" or "converted"; whatever it raises is a fault."""
-    try:
-        describe(path)
-        graph = optimise(read_onnx(path, stateful=stateful))
-    except SipnnError:
-        return "refused"
-    for result in (graph, channels_last(graph)):
-        weights = [v for node in result.nodes for v in vars(node.op).values() if isinstance(v, np.ndarray)]
-        assert all(np.isfinite(values).all() for values in weights)
-        if sum(map(math.prod, result.shapes.values())) < LARGEST_RUN:
-            check_form(result)
-    return "converted"
+    rng = random.Random(f"{seed}:{index}")
+    original = rng.choice(ORIGINALS)
+    files = {"case.onnx": damaged(original, rng), "samples.npz": samples_for(original)}
+    if index % 2:
+        files |= {"out.param": b"an earlier model", "out.bin": b"and its weights"}
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+    options = rng.choice([["--calibration", folder / "samples.npz"]] * 2 + [["--dtype", "fp16"], []])
+    options += ["--stateful"] * (index % 16 == 0)
+    status, errors = convert([folder / "case.onnx", "-o", folder / "out", *options])
+    if status == 0:
+        runtime().load(str(folder / "out.param")).close()
+        return "converted"
+    assert status == 1 and errors.startswith("error: ") and "\nerror: " not in errors, errors
+    assert len(errors) < LONGEST_MESSAGE and errors.replace("\n", "").isprintable(), errors
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == files
+    return "refused"
 
 
-def campaign(cases, seed, folder, before_case=lambda index: None):
+def campaign(cases, seed, before_case=lambda index: None):
     """The count of each outcome, and the traceback of each fault by its case."""
     outcomes, faults = Counter(), {}
-    path = folder / "case.onnx"
-    for index in range(cases):
+    for index in cases:
         before_case(index)
-        path.write_bytes(damaged(seed, index))
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("error")  # a warning would be a second message
-                outcomes[attempt(path, stateful=index % 16 == 0)] += 1
+            with tempfile.TemporaryDirectory() as folder:
+                outcomes[attempt(Path(folder), seed, index)] += 1
         except Exception:
             faults[index] = traceback.format_exc(limit=-3)
     return outcomes, faults
@@ -183,18 +212,20 @@ def campaign(cases, seed, folder, before_case=lambda index: None):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--cases", type=int, default=5000)
+    parser.add_argument("--cases", type=int, default=2000)
+    parser.add_argument("--first", type=int, default=0, help="with --cases 1, repeats one case")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     faulthandler.enable()
 
     def before_case(index):
-        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
         if sys.stderr.isatty():
             print(index, end="\r", file=sys.stderr)
 
-    with tempfile.TemporaryDirectory() as folder:
-        outcomes, faults = campaign(options.cases, options.seed, Path(folder), before_case)
+    outcomes, faults = campaign(
+        range(options.first, options.first + options.cases), options.seed, before_case
+    )
     for index, fault in faults.items():
         print(f"case {index}:\n{fault}")
     print(f"{outcomes['converted']} converted, {outcomes['refused']} refused, {len(faults)} faults")

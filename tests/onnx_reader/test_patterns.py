@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+from sipnn_tools import convert
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.evaluate import predict
 from sipnn_tools.passes import optimise
@@ -55,6 +56,14 @@ def test_repeating_each_step_takes_one_node(tmp_path, spelling):
     assert kinds(convert_and_compare(m.save(tmp_path))[-1]) == ["Pad"]
 
 
+def test_a_growing_concatenation_reuses_the_last(tmp_path):
+    m = Model()
+    features = [m.input(1, 2, 3, 3)]
+    for _ in range(5):
+        features.append(m.Tanh(m.Concat(*features, axis=1)))
+    assert max(len(node.inputs) for node in convert_and_compare(m.save(tmp_path))[-1].nodes) == 2
+
+
 def test_assignment_to_a_slice_moves_whole_slices(tmp_path):
     m = Model()
     x = m.input(1, 30, 30, 6)
@@ -69,7 +78,7 @@ def test_attention_mask(tmp_path, spelling):
     x = m.input(1, 5, 5)
     mask = np.where(hidden, -np.inf, 0).astype(np.float32)
     m.Softmax(m.Add(x, mask) if spelling == "add" else m.Where(hidden, -np.inf, x))
-    convert_and_compare(m.save(tmp_path))
+    assert kinds(convert_and_compare(m.save(tmp_path))[-1]) == ["Constant", "Binary", "Softmax"]
 
 
 @pytest.mark.parametrize("options", [{}, {"exclusive": 1}, {"reverse": 1}, {"exclusive": 1, "reverse": 1}])
@@ -110,3 +119,11 @@ def test_a_dynamically_quantised_model_is_its_float_original(tmp_path):
     assert kinds(graph) == ["Conv", "Dense"]
     expected = predict(original, noise(graph))[0]
     np.testing.assert_allclose(predict(graph, noise(graph))[0], expected, atol=0.02 * np.abs(expected).max())
+
+
+def test_hundreds_of_parts_are_joined_in_stages(tmp_path):
+    m = Model()
+    x = m.input(1, 2)
+    m.Concat(*[m.Mul(x, float(step)) for step in range(2, 400)], axis=1)
+    convert_and_compare(m.save(tmp_path))
+    assert convert(tmp_path / "model.onnx").accuracy.outputs[0].relative < 1e-6

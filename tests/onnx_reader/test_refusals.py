@@ -111,7 +111,8 @@ def test_functions_without_end(tmp_path, last, message):
         read_onnx(tmp_path / "m.onnx")
 
 
-def test_campaign_slice(tmp_path):
-    outcomes, faults = campaign(200, 0, tmp_path)
+@pytest.mark.slow
+def test_campaign_slice():
+    outcomes, faults = campaign(range(100), seed=0)
     assert not faults
-    assert outcomes["converted"] > 20 < outcomes["refused"]
+    assert outcomes["converted"] > 10 < outcomes["refused"]

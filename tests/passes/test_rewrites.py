@@ -68,6 +68,8 @@ REWRITES = {
     "nearly silu": (lambda m, x: m.Mul(m.Sigmoid(m.Mul(x, 1.001)), x), "affine sigmoid Binary"),
     "hard swish": (lambda m, x: m.Div(m.Mul(x, m.Clip(m.Add(x, 3.0), 0.0, 6.0)), 6.0), "hard_swish"),
     "gelu": (lambda m, x: m.Mul(m.Mul(x, 0.5), m.Add(m.Erf(m.Div(x, math.sqrt(2))), 1.0)), "gelu"),
+    "prelu": (lambda m, x: m.Add(m.Relu(x), m.Mul(m.weights(4), m.Relu(m.Neg(x)))), "Constant Binary"),
+    "nearly prelu": (lambda m, x: m.Add(m.Relu(x), m.Relu(m.Sub(1e-4, x))), "clip affine clip Binary"),
     "layer norm": (lambda m, x: written_out_layer_norm(m, x, 3), "LayerNorm"),
 }
 

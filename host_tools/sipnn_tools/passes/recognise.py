@@ -8,11 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from sipnn_tools.graph import ops
-from sipnn_tools.graph.edit import producers, without_dead_nodes
+from sipnn_tools.graph.edit import GraphWriter, producers, without_dead_nodes
 from sipnn_tools.graph.evaluate import run_node
 from sipnn_tools.graph.functions import apply
 from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.graph.ops import Floats
+from sipnn_tools.passes.relayout import compact
 
 _MOST_NODES = 20
 _LONGEST_ACTIVATION = 12
@@ -26,6 +27,7 @@ _ACTIVATIONS = [
     ops.Unary("hard_sigmoid", (0.2, 0.5)),
 ]
 _PARTS = (ops.Unary, ops.Binary, ops.Reduce, ops.Reshape)
+_LINEAR = (ops.Binary("add"), ops.Binary("sub"), ops.Binary("mul"))
 _ROOTS = (ops.Unary("sqrt"), ops.Unary("power", (0.5,)), ops.Unary("power", (-0.5,)))
 _PROBE_SIZES = (1, 1, 1e-3, 1e-2, 0.1, 10, 1e3)
 _ANSWERS = np.stack([apply(op, _PROBE) for op in _ACTIVATIONS])
@@ -51,7 +53,8 @@ def recognise(graph: Graph) -> Graph:
             if len(frontier) == 1 and len(cone) > 1:
                 yield next(iter(frontier)), cone
 
-    for node in graph.nodes:
+    writer, nodes, graph.nodes = GraphWriter(graph), graph.nodes, []
+    for node in nodes:
         for root, cone in cones(node):
             shape = graph.shapes[root]
             if shape != graph.shapes[node.outputs[0]]:
@@ -61,8 +64,15 @@ def recognise(graph: Graph) -> Graph:
             else:
                 op = _activation(root, cone, constants)
             if op:
-                node.op, node.inputs = op, [root]
+                node.name, node.op, node.inputs = node.name.removesuffix(":Reshape"), op, [root]
                 break
+            if (slope := _slope(root, cone, constants, graph)) is not None:
+                writer.label = node.name
+                node.op = ops.Binary("prelu")
+                node.inputs = [root, writer.emit(ops.Constant(slope), [], slope.shape)]
+                constants[node.inputs[1]] = slope
+                break
+        graph.nodes.append(node)
     return without_dead_nodes(graph)
 
 
@@ -90,6 +100,23 @@ def _activation(root: str, cone: list[Node], constants: dict[str, Floats]) -> op
     errors = np.abs(_run(root, cone, constants, _PROBE) - _ANSWERS) / (1 + np.abs(_ANSWERS))
     matches = np.flatnonzero(errors.max(axis=1) < 1e-5)
     return _ACTIVATIONS[matches[0]] if matches.size else None
+
+
+def _slope(root: str, cone: list[Node], constants: dict[str, Floats], graph: Graph) -> Floats | None:
+    """Of a PRelu, which Keras writes as the sum of two ReLUs."""
+    clips = sum(node.op == ops.Unary("clip", (0, np.inf)) for node in cone)
+    straight = all(
+        getattr(node.op, "function", "") in ("clip", "affine") or node.op in _LINEAR for node in cone
+    )
+    if clips != 2 or not straight or len(cone) > 6 or sum(node.inputs.count(root) for node in cone) != 2:
+        return None
+    shape = graph.shapes[root]
+    slope = -_run(root, cone, constants, np.full(shape, -1, np.float32), graph)
+    for value in (-1e6, -30, -1e-3, 0, 1e-3, 1, 1e6):
+        result = _run(root, cone, constants, np.full(shape, value, np.float32), graph)
+        if not np.allclose(result, value * slope if value < 0 else value, rtol=1e-6, atol=0):
+            return None
+    return compact(slope)
 
 
 def _layer_norm(root: str, cone: list[Node], constants: dict[str, Floats], graph: Graph) -> ops.Op | None:

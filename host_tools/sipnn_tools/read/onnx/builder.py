@@ -13,11 +13,12 @@ from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import GraphWriter
 from sipnn_tools.graph.model import Graph, Shape
 from sipnn_tools.graph.ops import Floats
-from sipnn_tools.read.onnx.values import MAX_NODES, Tensor, TooLarge, check, check_size, require
+from sipnn_tools.read.onnx.values import Tensor, check, check_nodes, check_size, require
 
 Operand = Tensor | ArrayLike
 
 MASKED = -1e30
+_MOST_JOINED = 64  # a layer names its inputs on one line of limited length
 
 _UNTAMED = {"div", "pow", "power", "reciprocal", "sqrt", "log", "exp", "sinh", "cosh", "tan"}
 _UNTAMED |= {"asin", "acos", "acosh", "atanh"}
@@ -44,6 +45,7 @@ class Builder:
         self.inputs: list[Tensor] = []
         self._unexpanded: dict[str, Tensor] = {}
         self._slices: dict[str, tuple[Tensor, list[range]]] = {}
+        self._joined: dict[tuple[int | str, ...], Tensor] = {}
         self._maybe_infinite: set[str] = set()
 
     def is_finite(self, x: Tensor) -> bool:
@@ -60,8 +62,7 @@ class Builder:
             check(min(shape, default=0) >= 0, f"its output would have the shape {list(shape)}")
             require(0 not in shape, "its output is empty")
             check_size(shape)
-        if len(self.graph.nodes) >= MAX_NODES:
-            raise TooLarge(f"the model passes the limit of {MAX_NODES:,} nodes")
+        check_nodes(len(self.graph.nodes) + 1)
         shapes = [tuple(map(int, shape)) for shape in shapes]
         names = self.writer.node(op, [x.name for x in inputs], [shape or (1,) for shape in shapes])
         inherits = not isinstance(op, ops.Conv | ops.Dense | ops.Softmax) and not all(
@@ -176,7 +177,15 @@ class Builder:
             return parts[0]
         shape = list(parts[0].shape)
         shape[axis] = sum(part.shape[axis] for part in parts)
-        y = self._rejoined(parts, axis) or self.emit(ops.Concat(axis), parts, shape)
+        # A DenseNet joins all that it joined last time, and one tensor more.
+        earlier = self._joined.get((axis, *(part.name for part in parts[:-1])))
+        inputs = [earlier, parts[-1]] if earlier else parts
+        y = self._rejoined(parts, axis)
+        while y is None and len(inputs) > _MOST_JOINED:
+            starts = range(0, len(inputs), _MOST_JOINED)
+            inputs = [self.concat(inputs[at : at + _MOST_JOINED], axis) for at in starts]
+        y = y or self.emit(ops.Concat(axis), inputs, shape)
+        self._joined[axis, *(part.name for part in parts)] = y
         return replace(y, dtype=parts[0].dtype, encoding=parts[0].encoding)
 
     def _rejoined(self, parts: Sequence[Tensor], axis: int) -> Tensor | None:

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError, Message
 from onnx import numpy_helper
 
 from sipnn_tools.errors import SipnnError
-from sipnn_tools.read.onnx.values import MAX_NODES, Array, TooLarge, check, check_size
+from sipnn_tools.read.onnx.values import Array, check, check_nodes, check_size
 
 OLDEST_OPSET = 7
 
@@ -48,6 +48,7 @@ def load_model(path: Path) -> onnx.ModelProto:
             "this is not an ONNX model, or it is cut short. "
             "Export one with torch.onnx.export, tf2onnx or skl2onnx."
         )
+    check_nodes(len(model.graph.node))
     _check_message(model, path.parent)
     if model.functions:
         _check_inlined_size(model)
@@ -83,8 +84,7 @@ def _check_inlined_size(model: onnx.ModelProto) -> None:
             sizes[function] = 1 + sum(sizes[callee] for callee in calls.get(function, ()))
     except graphlib.CycleError:
         raise ValueError("one of its functions calls itself") from None
-    if sum(sizes.get((node.domain, node.op_type), 1) for node in all_nodes(model.graph.node)) > MAX_NODES:
-        raise TooLarge(f"the model passes the limit of {MAX_NODES:,} nodes")
+    check_nodes(sum(sizes.get((node.domain, node.op_type), 1) for node in all_nodes(model.graph.node)))
 
 
 def to_array(tensor: onnx.TensorProto, folder: Path) -> Array:

@@ -23,15 +23,14 @@ from sipnn_tools.read.onnx.loading import (
 )
 from sipnn_tools.read.onnx.operators import HANDLERS
 from sipnn_tools.read.onnx.values import (
-    MAX_NODES,
     Fixed,
     Label,
     Tensor,
-    TooLarge,
     Unknown,
     Unsupported,
     Value,
     check,
+    check_nodes,
     require,
 )
 
@@ -89,8 +88,7 @@ class Translator:
 
     def _count_visit(self) -> None:
         self._visits += 1
-        if self._visits > MAX_NODES:
-            raise TooLarge(f"the model passes the limit of {MAX_NODES:,} nodes")
+        check_nodes(self._visits)
 
     def _value(self, name: str) -> Value:
         check(name in self._scope, f"nothing defines the tensor {name!r}")

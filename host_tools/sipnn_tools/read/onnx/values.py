@@ -37,6 +37,11 @@ def check(condition: object, fault: str) -> None:
         raise ValueError(fault)
 
 
+def check_nodes(count: int) -> None:
+    if count > MAX_NODES:
+        raise TooLarge(f"the model passes the limit of {MAX_NODES:,} nodes")
+
+
 def check_size(shape: Shape, most: int = MAX_ELEMENTS) -> None:
     if len(shape) > MAX_RANK or math.prod(max(length, 1) for length in shape) > most:
         raise TooLarge(

@@ -52,6 +52,11 @@ def where(call: Call) -> Tensor:
         condition,
         build.unary(condition, "affine", -1, 1) if isinstance(condition, Tensor) else ~condition,
     ]
+    for hidden, (value, x) in zip(masks, (choices, choices[::-1]), strict=True):
+        if isinstance(x, Tensor) and not isinstance(value, Tensor) and (value <= np.float32(MASKED)).all():
+            # Any score is lost in a sum with so large a number.
+            mask = build.binary("mul", hidden, value) if isinstance(hidden, Tensor) else hidden * value
+            return build.binary("add", x, mask)
     kept = [
         build.binary("mul", choice, mask)
         if isinstance(choice, Tensor) or isinstance(mask, Tensor)
