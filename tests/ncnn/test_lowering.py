@@ -80,6 +80,13 @@ def test_resizing_as_pytorch_does_needs_no_layer_of_our_own():
         assert [each.kind for each in lower(one_node(op, (1, 2, 4, 4), (1, 2, 8, 8))).layers] == ["Interp"]
 
 
+def test_nearest_by_a_scale_that_gives_no_whole_size(tmp_path):
+    graph = one_node(ops.Resize("nearest", (1 / 1.5, 1 / 1.7), (1e-4, 1e-4)), (1, 2, 5, 7), (1, 2, 7, 11))
+    param, x = saved(lower(graph), tmp_path), np.arange(70)
+    for run in (in_runtime, in_ncnn):
+        assert_close(run(param, [x]), predict(graph, [x]), 0)
+
+
 @pytest.mark.parametrize("size", [7e4, 1e30, 1e-9])
 def test_weights_outside_the_range_of_fp16_stay_in_fp32(tmp_path, size):
     rng = np.random.default_rng(0)

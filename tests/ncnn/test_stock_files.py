@@ -171,7 +171,8 @@ def test_outputs_cut_off_what_is_unsupported(tmp_path):
     [
         ("Softmax", {0: 1}, "meant something else"),
         ("Pooling", {1: 1, 2: 2}, "wholly in the padding"),
-        ("Reshape", {6: "-1,0w"}, "shape_expression"),
+        ("Reshape", {6: "-1,sqrt(0w)"}, "function sqrt"),
+        ("Reshape", {0: 36, 1: 2, 13: 0}, "a batch of more than one"),
     ],
 )
 def test_what_would_be_wrong_is_refused(tmp_path, kind, ids, reason):

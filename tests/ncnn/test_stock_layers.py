@@ -52,10 +52,22 @@ def test_random_options(tmp_path, kind):
         agrees(case, tmp_path, case.inputs, case.outputs, tolerance, **spelling)
 
 
-@pytest.mark.parametrize("corners", [0, 1])
-def test_bicubic(tmp_path, corners):
-    model, inputs = random_inputs(np.random.default_rng(0), x=(3, 5, 6))
-    agrees(model.add("Interp", "x", "y", {0: 3, 3: 11, 4: 4, 6: corners}), tmp_path, inputs, "y")
+@pytest.mark.parametrize(
+    ("kind", "inputs", "ids"),
+    [
+        ("Reshape", "x", {6: "-1,*(0h,2)"}),
+        ("Reshape", "xs", {6: "1w,-1,//(0c,2)"}),
+        ("Reshape", "x", {0: -1, 1: 1, 12: 0, 13: 0}),
+        ("Reshape", "x", {0: 3, 1: -1, 11: 0, 2: 0, 12: 0, 13: 0}),
+        ("Interp", "xs", {0: 1, 9: "+(1w,2),*(0h,3)"}),
+        ("Interp", "x", {0: 2, 9: "*(0w,2)"}),
+        ("Crop", "xs", {19: "1,0", 20: "1w,-(0h,1)", 21: "2,1"}),
+    ],
+)
+def test_sizes_that_follow_from_other_blobs(tmp_path, kind, inputs, ids):
+    shapes = {name: {"x": (4, 5, 6), "s": (1, 2, 3)}[name] for name in inputs}
+    model, values = random_inputs(np.random.default_rng(0), **shapes)
+    agrees(model.add(kind, inputs, "y", ids), tmp_path, values, "y")
 
 
 def test_nearest_at_every_size(tmp_path):

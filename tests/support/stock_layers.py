@@ -395,12 +395,12 @@ def crop(m):
 
 @makes("Interp")
 def interp(m):
-    mode = m.pick(1, 1, 2)
-    shape = tuple(n + mode - 1 for n in m.shape(1, 2, 3, 3, 3))
+    mode = 1 + m.seed % 3
+    shape = tuple(n + (0, 1, 3)[mode - 1] for n in m.shape(1, 2, 3, 3, 3))
     ids, size = {0: mode, 6: m.pick(0, 1)}, [m.between(2, 21), m.between(2, 21)]
     if len(shape) == 3 and m.pick(0, 0, 1):
         return ids | {5: 1}, shape, (1, *size)
-    return ids | m.pick({3: size[0], 4: size[1]}, {1: m.pick(1.0, 2.0, 1.5), 2: m.pick(2.0, 3.0, 1.7)}), shape
+    return ids | m.pick({3: size[0], 4: size[1]}, {1: m.pick(1.0, 2.0, 1.5), 2: m.pick(2.0, 1.3, 1.7)}), shape
 
 
 @makes("MatMul")

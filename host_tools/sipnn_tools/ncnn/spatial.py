@@ -117,6 +117,11 @@ def _resize(out: Emitter, op: ops.Resize, x: Blob, result: Shape) -> Blob:
 
     if samples_alike("nearest", False):
         return interp(x, result, "nearest")
+    # By scales only when nearest: versions of ncnn differ on where they then sample between pixels.
+    scales = [np.float32(1 / step) for step in op.step] if op.mode == "nearest" and all(op.step) else []
+    if scales and result != x.shape and all(map(_scaled_alike, axes, scales, wanted)):
+        nearest = codes.INTERP.index("nearest")
+        return out.add("Interp", [x], result, type=nearest, scale_h=scales[0], scale_w=scales[1])
     for corners in (False, True):
         if samples_alike("linear", corners):
             if 1 not in x.shape[1:]:
@@ -129,6 +134,12 @@ def _resize(out: Emitter, op: ops.Resize, x: Blob, result: Shape) -> Blob:
     names = ("out_h", "out_w", "step_h", "step_w", "origin_h", "origin_w")
     options = dict(zip(names, [*result[1:], *op.step, *op.origin], strict=True))
     return out.add("SipResize", [x], result, type=codes.INTERP.index(op.mode), **options)
+
+
+def _scaled_alike(axis: tuple[int, int], scale: np.float32, wanted: ops.Floats) -> bool:
+    length, count = axis
+    picked = np.floor(np.arange(count, dtype=np.float32) * (1 / scale)).clip(0, length - 1)
+    return int(np.float32(length) * scale) == count and bool((picked == wanted).all())
 
 
 def _interp_positions(mode: str, corners: bool, length: int, count: int) -> ops.Floats:

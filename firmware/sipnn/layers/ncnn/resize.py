@@ -35,13 +35,14 @@ def interp(builder: "Builder", ids: "Ids") -> None:
     axes: list[int] = []
     for letter, size, count in zip("hw", (height, width), counts):
         step, origin = size / count, 0.0
-        if ids["type"] == NEAREST:
-            if not ids["out_" + letter] and counts != (height, width):
-                supported(ids, "scale_" + letter, ids["scale_" + letter] > 1e-9)
-                step = 1 / single(ids["scale_" + letter])
-        elif choice(ids, "align_corner"):
+        # A scale sets the step, unless ncnn sees that there is nothing to do.
+        idle = counts == (height, width) or (count == size and ids["type"] not in (NEAREST, CUBIC))
+        if not (ids["out_" + letter] or idle or (rank == 2 and letter == "h")):
+            supported(ids, "scale_" + letter, ids["scale_" + letter] > 1e-9)
+            step = 1 / single(ids["scale_" + letter])
+        if ids["type"] != NEAREST and choice(ids, "align_corner"):
             step = (size - 1) / max(count - 1, 1)
-        else:
+        elif ids["type"] != NEAREST:
             origin = step / 2 - 0.5
         axes += (size, count, bits(step), bits(origin))
     _resample(builder, ids, axes, (channels, counts[1]) if rank == 2 else (channels,) + counts)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from sipnn.layers.ncnn.expression import integers
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.ncnn.shapes import AXIS_NAMES
@@ -58,6 +59,11 @@ class Layer:
         check(self[name] > 0, f"its {name} is {self[name]}")
         return self[name]
 
+    def evaluated(self, name: str) -> list[int]:
+        """An expression. A layer with one may have further inputs, which lend only their shapes."""
+        check(self.inputs, "it has no inputs")
+        return integers(self[name], [x.shape[1:] for x in self.inputs])
+
     def stated_shape(self, absent: int = 0) -> Shape:
         """From the ids w, h, d and c, as far as they are not `absent`."""
         given = [names for names in AXIS_NAMES if all(self[name] != absent for name in names)]
@@ -88,6 +94,10 @@ def per_channel(x: Tensor, values: Floats) -> Floats:
     """Values for each place on ncnn's outermost axis, ready to be broadcast."""
     check(len(values) == x.shape[1], f"it has weights for {len(values)} channels, but gets {shown(x)}")
     return values.reshape(-1, *[1] * (x.rank - 2))
+
+
+def broadcasts(a: Shape, b: Shape) -> bool:
+    return all(m == n or 1 in (m, n) for m, n in zip(a[::-1], b[::-1], strict=False))
 
 
 def shown(x: Tensor) -> str:

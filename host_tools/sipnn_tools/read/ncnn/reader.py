@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sipnn.errors import ModelError, UnsupportedModelError
 from sipnn_tools.board.host import weights_path
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph import ops
@@ -39,10 +40,10 @@ def read_ncnn(
         try:
             with np.errstate(all="ignore"):
                 _translate(line, blobs, context)
-        except Unsupported as reason:
+        except (Unsupported, UnsupportedModelError) as reason:
             line.refusals.append(str(reason))
             raise_refusals(lines)
-        except (ValueError, SipnnError) as error:
+        except (ValueError, SipnnError, ModelError) as error:
             remedy = "Check --input-shape, which has no batch axis, and" if input_shapes else "Check"
             raise SipnnError(
                 f"{path}: {line}: {error}. {remedy} that both files are whole and belong together."

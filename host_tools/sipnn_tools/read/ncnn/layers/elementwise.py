@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 
 from sipnn_tools.ncnn import codes
-from sipnn_tools.read.ncnn.layer import Layer, per_channel, reads, shown
+from sipnn_tools.read.ncnn.layer import Layer, broadcasts, per_channel, reads, shown
 from sipnn_tools.read.onnx.builder import Builder
 from sipnn_tools.read.onnx.values import Tensor, check
 
@@ -99,7 +99,7 @@ def binary_op(layer: Layer) -> Tensor:
     else:
         a, b = layer.expect(2)
         operands = [_aligned(layer, a, b), _aligned(layer, b, a)]
-        fit = all(m == n or 1 in (m, n) for m, n in zip(*(x.shape for x in operands), strict=True))
+        fit = broadcasts(operands[0].shape, operands[1].shape)
         check(fit, f"its inputs {shown(a)} and {shown(b)} do not broadcast")
     kind = layer["op"].removeprefix("r")
     return layer.build.binary(kind, *(operands if kind == layer["op"] else operands[::-1]))

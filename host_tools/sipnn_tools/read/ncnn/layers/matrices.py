@@ -3,7 +3,7 @@
 import numpy as np
 
 from sipnn_tools.graph import ops
-from sipnn_tools.read.ncnn.layer import Layer, reads, shown, with_rank
+from sipnn_tools.read.ncnn.layer import Layer, broadcasts, reads, shown, with_rank
 from sipnn_tools.read.onnx.values import Fixed, Tensor, check, require
 
 Matrix = Tensor | Fixed
@@ -39,8 +39,9 @@ def _transposed(layer: Layer, x: Matrix, wanted: object) -> Matrix:
 
 
 def _product(layer: Layer, a: Matrix, b: Matrix) -> Tensor:
-    inner = _shape(a)[-1], _shape(b)[-2:][0]
-    check(inner[0] == inner[1], f"it multiplies {list(_shape(a))} by {list(_shape(b))}")
+    left, right = _shape(a), _shape(b)
+    fit = left[-1] == right[-2:][0] and broadcasts(left[:-2], right[:-2])
+    check(fit, f"it multiplies {list(left)} by {list(right)}")
     if isinstance(a, Fixed) and isinstance(b, Fixed):
         a = layer.build.constant(a.array)
     return layer.onnx("MatMul", a, b)
@@ -60,6 +61,7 @@ def matmul(layer: Layer) -> Tensor:
 def gemm(layer: Layer) -> Tensor:
     build, weights, int8 = layer.build, layer.weights, _is_int8(layer)
     rows, columns, inner = layer["m"], layer["n"], layer["k"]
+    check({layer[f"constant_{name}"] for name in "abc"} <= {0, 1}, "one of its ids 4, 5 and 6 is not 0 or 1")
     shapes = {"a": (rows, inner), "b": (inner, columns)}
     stored = {
         name: weights.stored(*shape[:: -1 if layer[f"transpose_{name}"] else 1])

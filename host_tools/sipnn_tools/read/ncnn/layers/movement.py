@@ -110,19 +110,25 @@ def padding(layer: Layer) -> Tensor:
 
 @reads("Crop")
 def crop(layer: Layer) -> Tensor:
-    x = layer.expect(1, 2)[0]
-    numpy_style = len(layer.inputs) == 1 and layer["starts"] and layer["ends"]
-    spans = _sliced(layer, x) if numpy_style else _inset(layer, x)
+    names = ("starts", "ends", "axes")
+    if layer["starts_expression"] and layer["ends_expression"]:
+        spans = _sliced(layer, *(layer.evaluated(f"{name}_expression") for name in names))
+    elif len(layer.expect(1, 2)) == 1 and layer["starts"] and layer["ends"]:
+        spans = _sliced(layer, *(layer[name] for name in names))
+    else:
+        spans = _inset(layer, layer.inputs[0])
+    x = layer.inputs[0]
     fit = all(0 <= span.start < span.stop <= x.shape[axis] for axis, span in spans.items())
     check(fit, f"it would keep {[[span.start, span.stop] for span in spans.values()]} of {shown(x)}")
     return layer.build.slice(x, spans)
 
 
-def _sliced(layer: Layer, x: Tensor) -> dict[int, range]:
-    axes = [axis_of(x, axis) for axis in layer["axes"] or range(x.rank - 1)]
-    check(len(axes) <= min(len(layer["starts"]), len(layer["ends"])), "it lacks a start or an end")
+def _sliced(layer: Layer, starts: list[int], ends: list[int], axes: list[int]) -> dict[int, range]:
+    x = layer.inputs[0]
+    axes = [axis_of(x, axis) for axis in axes or range(x.rank - 1)]
+    check(len(axes) <= min(len(starts), len(ends)), "it lacks a start or an end")
     spans = {}
-    for axis, start, end in zip(axes, layer["starts"], layer["ends"], strict=False):
+    for axis, start, end in zip(axes, starts, ends, strict=False):
         length = x.shape[axis]
         start, end = (0 if each == AUTOMATIC else each for each in (start, end))
         spans[axis] = range(start + length * (start < 0), min(length, end + length * (end <= 0)))

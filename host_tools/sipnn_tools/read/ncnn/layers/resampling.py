@@ -13,6 +13,7 @@ from sipnn_tools.read.onnx.operators.window import Window
 from sipnn_tools.read.onnx.values import Tensor, check, check_size, require
 
 _REDUCTIONS = {"max": "max", "average": "mean"}
+_NEAR, _FAR = (1.25, -2.25, 0, 1), (-0.75, 3.75, -6, 3)  # the cubic kernel with a = -0.75
 _NUDGE = 1e-4  # makes a position that is a whole number round the same way in float32
 
 
@@ -72,17 +73,29 @@ def _adaptive(layer: Layer, x: Tensor, counts: list[int]) -> Tensor:
     return x
 
 
+def _stated_size(layer: Layer) -> list[int]:
+    """Height and width, or zeros if the layer goes by its scales."""
+    if layer["size_expression"]:
+        size = layer.evaluated("size_expression")
+        check(len(size) in (1, 2) and min(size) > 0, f"its size is {size}")
+        return [*size, layer.inputs[0].shape[-2]][1::-1]
+    if layer["size_from_input"]:
+        return list(layer.expect(2)[1].shape[-2:])
+    layer.expect(1)
+    require(bool(layer["out_h"]) == bool(layer["out_w"]), "a size for only one axis")
+    return [layer["out_h"], layer["out_w"]]
+
+
 @reads("Interp", type=(*codes.INTERP, "cubic"))
 def interp(layer: Layer) -> Tensor:
-    build, x = layer.build, with_rank(layer.expect(2 if layer["size_from_input"] else 1)[0], 1, 2, 3)
+    build, size = layer.build, _stated_size(layer)
+    x = with_rank(layer.inputs[0], 1, 2, 3)
     lengths = (1, 1) if x.rank == 2 else x.shape[-2:]
-    scales = np.array([layer["scale_h"], layer["scale_w"]], np.float32)
-    size = [layer["out_h"], layer["out_w"]]
-    if layer["size_from_input"]:
-        size = list(layer.inputs[1].shape[-2:])
-    elif not all(size):
+    scales = None if any(size) else np.array([layer["scale_h"], layer["scale_w"]], np.float32)
+    if x.rank == 3:  # a matrix is resized only along its rows
+        size[0], scales = lengths[0], None if scales is None else np.array([1, scales[1]], np.float32)
+    if scales is not None:
         size = [int(each) for each in (np.array(lengths, np.float32) * scales).clip(0, 2**31)]
-    size[0] = lengths[0] if x.rank == 3 else size[0]  # a matrix is resized along its rows only
     check(min(size) > 0, f"it would resize {shown(x)} to {size}")
     check_size(tuple(size))
     if x.rank == 2:
@@ -90,28 +103,39 @@ def interp(layer: Layer) -> Tensor:
     if tuple(size) == lengths:
         return x
     image = build.reshape(x, (1, -1, *lengths))
-    if layer["type"] == "nearest":
-        sized = layer["size_from_input"] or x.rank == 3
-        steps = [
-            np.float32(length) / np.float32(count) if stated else 1 / scale
-            for length, count, stated, scale in zip(
-                lengths,
-                size,
-                (layer["out_h"] or sized, layer["out_w"] or layer["size_from_input"]),
-                scales,
-                strict=True,
-            )
-        ]
-        check(0 < min(steps) <= max(steps) < np.inf, f"its scales are {scales.tolist()}")
-        y = _nearest(layer, image, size, steps)
-    else:
-        mapping = "align_corners" if layer["align_corner"] else "half_pixel"
-        options = {"mode": layer["type"], "coordinate_transformation_mode": mapping}
-        y = layer.onnx("Resize", image, None, None, np.array([*image.shape[:2], *size], np.int64), **options)
-    return build.reshape(y, (*x.shape[:-2], *size))
+    steps = np.divide(lengths, size, dtype=np.float32) if scales is None else 1 / scales
+    resize = _nearest if layer["type"] == "nearest" else _blended
+    return build.reshape(resize(layer, image, size, steps), (*x.shape[:-2], *size))
 
 
-def _nearest(layer: Layer, image: Tensor, size: list[int], steps: list[np.float32]) -> Tensor:
+def _blended(layer: Layer, image: Tensor, size: list[int], steps: ops.Floats) -> Tensor:
+    build, lines = layer.build, []
+    for length, count, step in zip(image.shape[2:], size, steps.tolist(), strict=True):
+        if layer["align_corner"] or (count == length and layer["type"] == "linear"):
+            lines.append(((length - 1) / max(count - 1, 1), 0.0))
+        else:
+            lines.append((step, step / 2 - 0.5))
+    if layer["type"] == "linear":
+        op = ops.Resize("linear", *zip(*lines, strict=True))  # type: ignore[arg-type]
+        return build.emit(op, [image], (*image.shape[:2], *size))
+    for count, (step, origin) in zip(size, lines, strict=True):
+        matrix = _cubic(image.shape[2], np.arange(count) * step + origin)
+        image = build.dense(build.swap(image, 2, 3), matrix)
+    return image
+
+
+def _cubic(length: int, positions: np.ndarray) -> ops.Floats:
+    """The share of each input in each output. Beyond the edges, the outermost values repeat."""
+    check_size((len(positions), length))
+    taps = np.floor(positions)[:, None] + np.arange(-1, 3)
+    distance = np.abs(taps - positions[:, None])
+    shares = np.where(distance < 1, np.polyval(_NEAR, distance), np.polyval(_FAR, distance))
+    matrix = np.zeros((len(positions), length), np.float32)
+    np.add.at(matrix, (np.arange(len(positions))[:, None], taps.clip(0, length - 1).astype(int)), shares)
+    return matrix
+
+
+def _nearest(layer: Layer, image: Tensor, size: list[int], steps: ops.Floats) -> Tensor:
     """ncnn finds its places in float32, and now and then they lie on no straight line."""
     picks, straight = [], True
     for length, count, step in zip(image.shape[2:], size, steps, strict=True):

@@ -1,9 +1,11 @@
 """Layers that make a blob, or give one another name or shape."""
 
-from sipnn_tools.ncnn.shapes import AXIS_NAMES, axis_ids
+from sipnn_tools.ncnn.shapes import AXIS_NAMES, MAX_AXES, axis_ids
 from sipnn_tools.read.ncnn.layer import AUTOMATIC, Layer, axis_of, reads, shown
-from sipnn_tools.read.onnx.call import axis_indices
-from sipnn_tools.read.onnx.values import Tensor, check
+from sipnn_tools.read.onnx.call import axis_index, axis_indices
+from sipnn_tools.read.onnx.values import Tensor, check, require
+
+_NO_BATCH = 233
 
 
 @reads("Input")
@@ -40,12 +42,27 @@ def flatten(layer: Layer) -> Tensor:
 
 @reads("Reshape")
 def reshape(layer: Layer) -> Tensor:
-    x, stated = layer.input(), layer.stated_shape(AUTOMATIC)
-    check(stated, "it has no shape")
-    before = axis_ids(x.shape[1:])
-    shape = [length or before.get(name, 1) for name, length in axis_ids(stated).items()]
-    check(min(shape) >= -1, f"{shown(x)} cannot be reshaped to {shape}")
-    return layer.build.reshape(x, (1, *shape))
+    if layer["shape_expression"]:
+        stated = tuple(layer.evaluated("shape_expression")[::-1])
+    else:
+        layer.expect(1)
+        stated = layer.stated_shape(AUTOMATIC)
+    x, before, after = layer.inputs[0], layer["input_batch_axis"], layer["output_batch_axis"]
+    check(0 < len(stated) <= MAX_AXES + (after != _NO_BATCH), f"its shape is {list(stated)}")
+    # A length of 0 keeps the input's: the one of its name or, with a batch axis, the one in its place.
+    old = list(x.shape[1:])
+    if before == after == _NO_BATCH:
+        old = [axis_ids(old).get(name, 1) for name in axis_ids(stated)]
+    elif before != _NO_BATCH:
+        old.insert(axis_index(before, x.rank), 1)
+    shape = [length or (old[at] if at < len(old) else 0) for at, length in enumerate(stated)]
+    check(min(shape) >= -1 and all(shape), f"{shown(x)} cannot be reshaped to {shape}")
+    y = layer.build.reshape(x, (1, *shape))
+    if after == _NO_BATCH:
+        return y
+    shape = list(y.shape[1:])
+    require(shape.pop(axis_index(after, len(shape))) == 1, "it makes a batch of more than one")
+    return layer.build.reshape(x, (1, *(shape or [1])))
 
 
 @reads("Squeeze")
