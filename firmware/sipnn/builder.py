@@ -3,11 +3,12 @@
 from array import array
 
 from .errors import DamagedModelError, ModelError, ModelTooBigError, require
-from .kernels.schedule import pack
+from .kernels.compose import pack
 from .language import const
 from .layers import find_layer
 from .model import Model, count_of
-from .params import PLAN, shown
+from .params import shown
+from .record import KERNEL, LENGTH, MAX_BYTES, RECORD_SIZE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,10 +18,9 @@ if TYPE_CHECKING:
     from .sources import Source
 
 MAX_LAYERS = const(16384)
-MAX_BYTES = const(1 << 28)  # of a tensor, and of the arena
 
 _PLAN_HEAD = const(7)
-_RECORD_BYTES = const(48)  # on average
+_RECORD_BYTES = const(54)  # on average
 
 
 class Blob:
@@ -33,6 +33,11 @@ class Blob:
         self.ring = ring
         self.storage = storage
         self.size = count_of(shape) * item
+
+    def image(self) -> tuple[int, int, int]:
+        """Its height, width and channels."""
+        axes = (1, 1) + self.shape
+        return count_of(axes[:-2]), axes[-2], axes[-1]
 
 
 class Builder:
@@ -53,13 +58,20 @@ class Builder:
         self.blobs: dict[bytes, Blob] = {}  # made and not yet used
         self.weights_at = 0
         self._storages = 0
+        self.record = memoryview(array("i", bytes(4 * RECORD_SIZE)))
 
     def read(self) -> bool:
+        return self.next_line() and self.name_line()
+
+    def next_line(self) -> bool:
         if not self._left:
             return False
         if not self.params.read():
             raise DamagedModelError("it ends %d layers early; copy it again" % self._left)
         self._left -= 1
+        return True
+
+    def name_line(self) -> bool:
         self.kind, self.name, self.input_names, self.output_names = self.params.names()
         return True
 
@@ -115,6 +127,7 @@ class Builder:
         """The place of the next weights in the .bin."""
         at = self.weights_at
         self.weights_at += (size + 3) & -4
+        require(self.weights_at < 1 << 30)
         return at
 
     def operation(
@@ -143,7 +156,7 @@ class Builder:
         if pace:
             flags, band, lag, period = pace
         record = [
-            self._index(kernel),
+            self.index_of(kernel),
             self.params.lines.number,
             flags,
             rows,
@@ -153,14 +166,20 @@ class Builder:
             units,
         ]
         record += (stored_at, stored_unit, unit, min(window_size // unit, units) if units else 0, window)
-        record += (self._index(decoder[0]) + 1, decoder[2]) if decoder else (0, 0)
+        record += (self.index_of(decoder[0]) + 1, decoder[2]) if decoder else (0, 0)
+        record.append(self.scratch_size)
         record += fields
         require(min(record) >= -0x80000000 and max(record) <= 0x7FFFFFFF)
+        self.record[LENGTH] = end = KERNEL + len(record)
+        self.record[KERNEL:end] = memoryview(array("i", record))
+        self.keep_record()
+
+    def keep_record(self) -> None:
         model = self.model
-        if model.table_size + 5 * len(record) >= len(model.table):
-            model.table += bytes(5 * len(record) + 1 + self._left * _RECORD_BYTES // 4)
-        packed = memoryview(array("i", record))
-        model.table_size = pack(packed, len(record), memoryview(model.table), model.table_size)
+        most = 5 * self.record[LENGTH]
+        if model.table_size + most > len(model.table):
+            model.table += bytes(most + self._left * _RECORD_BYTES // 4)
+        model.table_size = pack(self.record, memoryview(model.table), model.table_size)
 
     def _use(self, name: bytes) -> Blob:
         if name not in self.blobs:
@@ -173,17 +192,8 @@ class Builder:
         require(index < len(self._plan))
         return self._plan[index]
 
-    def _index(self, kernel: str) -> int:
+    def index_of(self, kernel: str) -> int:
         kernels = self.model.kernels
         if kernel not in kernels:
             kernels.append(kernel)
         return kernels.index(kernel)
-
-
-def parse_planned(params: "ParamDict", source: "Source", arena_size: int) -> Model:
-    builder = Builder(params, source, arena_size)
-    while builder.read():
-        builder.add(params.integer_view(PLAN))
-    if params.lines.read():
-        raise DamagedModelError("it has more lines than layers; convert the model again")
-    return builder.model

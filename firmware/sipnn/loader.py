@@ -6,9 +6,9 @@ import os
 from .checksums import Crc
 from .errors import ModelError, ModelTooBigError, require
 from .header import BLOCK
-from .language import const
 from .model import import_part
 from .net import Net
+from .record import MAX_BYTES
 from .sources import open_file, open_source
 
 TYPE_CHECKING = False
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from .model import Model
     from .sources import Source
 
-_MAX_ARENA = const(1 << 28)
 _BINARY_MAGIC = b"\xdd\x85\x76\x00"
 
 
@@ -101,7 +100,7 @@ class Loading:
 
     def parse(self, input_shape: "Any") -> "Model":
         if self.header:
-            return import_part("builder").parse_planned(self.params, self.source, self.header.arena_size)
+            return import_part("planned").parse_planned(self.params, self.source, self.header.arena_size)
         return import_part("stock").parse(self.params, self.source, input_shape)
 
     def net(self, arena: bytearray | None, verify: str, input_shape: "Any") -> Net:
@@ -146,8 +145,8 @@ def _exists(path: str) -> bool:
 
 def _arena(size: int, given: bytearray | None) -> memoryview:
     require(size > 0 and size % 4 == 0)
-    if size > _MAX_ARENA:
-        raise ModelTooBigError("an arena of %d bytes is above the limit of %d" % (size, _MAX_ARENA))
+    if size > MAX_BYTES:
+        raise ModelTooBigError("an arena of %d bytes is above the limit of %d" % (size, MAX_BYTES))
     if given is None:
         try:
             return memoryview(bytearray(size))

@@ -9,8 +9,8 @@ from .kernels.text import (
     BAD_ID,
     FAULT_AT,
     INPUTS,
-    LEADING,
     MAX_VALUES,
+    NAMES_END,
     REALS,
     SCALAR,
     SLOTS_USED,
@@ -18,22 +18,18 @@ from .kernels.text import (
     TOO_LONG,
     parse_line,
 )
-from .language import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .lines import Lines
 
-PLAN = const(29)  # the one id that no ncnn layer reads
-
 
 class ParamDict:
     def __init__(self, lines: "Lines") -> None:
         self.lines = lines
-        self._slots = memoryview(array("i", bytes(4 * REALS + 4)))
-        self._values = memoryview(array("i", bytes(4 * MAX_VALUES)))
+        self.slots = memoryview(array("i", bytes(4 * NAMES_END + 4)))
+        self.values = memoryview(array("i", bytes(4 * MAX_VALUES)))
         self._exponents = memoryview(bytearray(MAX_VALUES))
-        self._names_end = 0
 
     def start(self) -> int:
         """Go back to before the first layer, and return the number of layers."""
@@ -51,56 +47,48 @@ class ParamDict:
         lines = self.lines
         if not lines.read():
             return False
-        self._names_end = fault = parse_line(lines.line, self._slots, self._values, self._exponents)
-        if fault >= 0:
+        fault = parse_line(lines.line, self.slots, self.values, self._exponents)
+        if not fault:
             return True
         place = "line %d" % lines.number
         if fault == BAD_HEAD:
             raise DamagedModelError(place + " lacks a type, a name, two counts and that many blobs")
         if fault == TOO_LONG:
             raise ModelTooBigError("%s has more than %d values" % (place, MAX_VALUES))
-        pair = bytes(lines.line[self._slots[FAULT_AT] : lines.size]).split(b" ")[0].strip()
+        pair = bytes(lines.line[self.slots[FAULT_AT] : lines.size]).split(b" ")[0].strip()
         if fault == BAD_ID:
             raise UnsupportedModelError("%s: ids go from 0 to 31, unlike in %s" % (place, shown(pair)))
         raise DamagedModelError("%s: cannot read %s" % (place, shown(pair)))
 
     def names(self) -> tuple[bytes, bytes, list[bytes], list[bytes]]:
         """The layer's type, its name, its inputs and its outputs."""
-        words = bytes(self.lines.line[: self._names_end]).split(b" ")
-        outputs = 4 + self._slots[INPUTS]
+        words = bytes(self.lines.line[: self.slots[NAMES_END]]).split(b" ")
+        outputs = 4 + self.slots[INPUTS]
         return words[0], words[1], words[4:outputs], words[outputs:]
 
     def __len__(self) -> int:
-        return self._slots[SLOTS_USED]
+        return self.slots[SLOTS_USED]
 
     def has(self, key: int) -> bool:
-        return self._slots[3 * key] != 0
+        return self.slots[3 * key] != 0
 
     def integer(self, key: int, default: int = 0) -> int:
-        slots = self._slots
+        slots = self.slots
         if not slots[3 * key]:
             return default
         index = slots[3 * key + 1]
         if slots[3 * key] != SCALAR or self._exponents[index]:
             raise DamagedModelError("id %d must be an integer" % key)
-        return self._values[index]
+        return self.values[index]
 
     def real(self, key: int, default: float = 0.0) -> float:
         return self._real(self._range(key, SCALAR, "a number")[0]) if self.has(key) else default
 
     def integers(self, key: int) -> list[int]:
-        return list(self.integer_view(key))
-
-    def integer_view(self, key: int) -> memoryview:
-        """It lasts until the next line is read."""
         start, end = self._range(key, ARRAY, "an array")
-        if self._slots[REALS] and any(self._exponents[start:end]):
+        if self.slots[REALS] and any(self._exponents[start:end]):
             raise DamagedModelError("id %d must hold integers" % key)
-        return self._values[start:end]
-
-    def leading(self) -> memoryview:
-        """The integers of ids 0, 1, 2 and so on, as far as the line starts with those."""
-        return self._values[: self._slots[LEADING]]
+        return list(self.values[start:end])
 
     def reals(self, key: int) -> list[float]:
         return [self._real(index) for index in range(*self._range(key, ARRAY, "an array"))]
@@ -110,7 +98,7 @@ class ParamDict:
         return bytes(self.lines.line[start:end])
 
     def _range(self, key: int, kind: int, wanted: str) -> tuple[int, int]:
-        slots = self._slots
+        slots = self.slots
         key *= 3
         if slots[key] == kind:
             return slots[key + 1], slots[key + 1] + slots[key + 2]
@@ -119,7 +107,7 @@ class ParamDict:
         return 0, 0
 
     def _real(self, index: int) -> float:
-        return float("%de%d" % (self._values[index], (self._exponents[index] or 128) - 128))
+        return float("%de%d" % (self.values[index], (self._exponents[index] or 128) - 128))
 
 
 def shown(text: bytes) -> str:

@@ -1,7 +1,9 @@
 """Native kernels check no bounds, so every record is proved to stay inside the arena before any runs."""
 
+from array import array
+
 from .errors import DamagedModelError, ModelError, require
-from .kernels.schedule import NO_MORE, next_sound, rewind, scratch_room
+from .kernels.schedule import UNSOUND, next_sound, rewind
 from .language import const
 from .record import (
     ARGUMENTS,
@@ -13,10 +15,13 @@ from .record import (
     NEXT,
     READ,
     ROWS,
+    SCRATCH_SIZE,
     STORED_UNIT,
     UNIT_SIZE,
     UNITS,
     WINDOW,
+    X2,
+    X,
     Y,
 )
 
@@ -42,57 +47,64 @@ class Room:
             raise _outside()
 
 
+def form_of(operation: "Any") -> int:
+    """An image operation's BANDS and then its ITEMS, as hexadecimal digits from the lowest up."""
+    form = 0
+    for item in reversed(operation.ITEMS):
+        form = (form | item) << 4
+    return form | operation.BANDS
+
+
+def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
+    """For each number of images, what `needs` takes first: views of their heights, widths and channels."""
+    views = op[Y + HEIGHT : X], op[X + HEIGHT : X2], op[X2 + HEIGHT : X2 + 5]
+    return [(), views[:1], views[:2], views]
+
+
 def prove(model: "Model", operations: "list[Any]", op: memoryview, weights_size: int) -> set[int]:
     """Raise unless every record is safe. Return where their windows start."""
     room = Room(model)
-    end = room._end
+    end = model.arena_size - SLACK
     table = memoryview(model.table)
     count = len(operations)
     require(count <= READ)
-    image_items = [_packed_items(operation) for operation in operations]
+    forms = memoryview(array("i", bytes(4 * count + 4)))
+    images = image_views(op)
+    taken = []
+    for operation in operations:
+        image_call = None
+        if hasattr(operation, "needs"):
+            forms[len(taken)] = form_of(operation)
+            image_call = operation.needs, images[len(operation.ITEMS)], Y + 5 * len(operation.ITEMS)
+        taken.append(image_call)
+    needs_checked = model.needs_checked
     windows: set[int] = set()
     rewind(op)
     try:
         while True:
-            kernel = next_sound(op, table, end, weights_size)
-            if kernel == NO_MORE:
+            kernel = next_sound(op, table, forms, count, end, weights_size)
+            if kernel < 0:
                 break
-            if not 0 <= kernel < count or op[DECODER] > count:
-                raise _outside()
-            operation = operations[kernel]
-            items = image_items[kernel]
             units = op[UNITS]
             if units:
                 windows.add(op[WINDOW])
-            if op[DECODER] or not items:
+            image_call = taken[kernel]
+            if op[DECODER] or not image_call:
                 room.rows, room.unit, room.units = op[ROWS], op[UNIT_SIZE], units
-            if op[DECODER]:
-                operations[op[DECODER] - 1].check_decoder(room, op[STORED_UNIT], op[DECODER_ARGUMENT])
-            if not items:
-                operation.check(room, *op[ARGUMENTS : op[LENGTH]])
-                continue
-            most_scratch = scratch_room(op, items, 1 if operation.BANDS else 0, end)
-            if most_scratch < 0:
-                raise _outside()
-            images: tuple[tuple[int, int, int], ...] = ()
-            at = Y + HEIGHT
-            while items:
-                images += ((op[at], op[at + 1], op[at + 2]),)
-                at += 5
-                items >>= 4
-            scratch, unit, wanted = operation.needs(*images, *op[at - HEIGHT : op[LENGTH]])
-            require(0 <= scratch <= most_scratch and unit == op[UNIT_SIZE] and wanted == units)
+                if op[DECODER]:
+                    operations[op[DECODER] - 1].check_decoder(room, op[STORED_UNIT], op[DECODER_ARGUMENT])
+            if not image_call:
+                operations[kernel].check(room, *op[ARGUMENTS : op[LENGTH]])
+            elif not needs_checked:
+                needs, shapes, ids = image_call
+                scratch, unit, wanted = needs(*shapes, *op[ids : op[LENGTH]])
+                require(scratch <= op[SCRATCH_SIZE] and unit == op[UNIT_SIZE] and wanted == units)
+        if kernel == UNSOUND:
+            raise _outside()
     except ModelError as error:
         raise type(error)("line %d: %s" % (op[LINE], error)) from None
     require(op[NEXT] == model.table_size)
     return windows
-
-
-def _packed_items(operation: "Any") -> int:
-    packed = 0
-    for item in reversed(getattr(operation, "ITEMS", ())):
-        packed = packed << 4 | item
-    return packed
 
 
 def _outside() -> ModelError:

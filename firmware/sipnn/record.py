@@ -40,8 +40,9 @@ SLICE = 27  # units that the window holds
 WINDOW = 28
 DECODER = 29  # one more than the index of the kernel that expands the window's units, or 0
 DECODER_ARGUMENT = 30
-ARGUMENTS = 31  # the kernel's own fields
-RECORD_SIZE = 80
+SCRATCH_SIZE = 31
+ARGUMENTS = 32  # the kernel's own fields
+RECORD_SIZE = 81
 
 # FLAGS
 JOINS = 1  # takes turns, tick by tick, with the next operation
@@ -80,3 +81,10 @@ PAD_VALUE = IDS + 8
 
 # A unit of int8 weights serves four output channels: four int32 biases, four int32 multipliers, the weights.
 UNIT_HEADER = 32
+
+# The ids of a line that are not its kernel's arguments.
+FOUR_BITS = 27
+SHAPE = 28  # of an image operation's output, outermost axis first
+PLAN = 29  # the one id that no ncnn layer reads
+
+MAX_BYTES = 1 << 28  # of a tensor, and of the arena

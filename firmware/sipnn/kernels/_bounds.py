@@ -1,4 +1,4 @@
-"""The part of the proof that every record shares. Its fields may be any int32, so nothing here multiplies first."""
+"""The part of the proof that records share. A field may be any int32, so nothing is multiplied unchecked."""
 
 from ..language import ptr32
 from ..record import (
@@ -16,6 +16,7 @@ from ..record import (
     RING,
     ROWS,
     SCRATCH,
+    SCRATCH_SIZE,
     SLICE,
     STORED_AT,
     STORED_UNIT,
@@ -28,7 +29,7 @@ from ..record import (
 
 
 def head_is_sound(op: ptr32, end: int, weights_size: int) -> int:
-    if op[LENGTH] <= DECODER_ARGUMENT:
+    if op[LENGTH] <= SCRATCH_SIZE:
         return 0
     for index in range(KERNEL, DECODER_ARGUMENT):
         if op[index] < 0:
@@ -46,32 +47,34 @@ def head_is_sound(op: ptr32, end: int, weights_size: int) -> int:
     return _fits(op[WINDOW], op[SLICE], op[UNIT_SIZE], end)
 
 
-def room_for_scratch(op: ptr32, items: int, bands: int, end: int) -> int:
-    """Negative unless the images lie before `end`. `items` has a hexadecimal digit for each, the output's lowest."""
+def images_are_sound(op: ptr32, form: int, end: int) -> int:
+    bands = form & 15
+    items = form >> 4
     scratch = op[SCRATCH]
-    if scratch < 0 or scratch & 3 or op[ROWS] != (op[Y + HEIGHT] if bands else 1):
-        return -1
-    room = end - scratch
+    if (scratch | op[SCRATCH_SIZE]) < 0 or scratch & 3 or op[SCRATCH_SIZE] > end - scratch:
+        return 0
+    if op[ROWS] != (op[Y + HEIGHT] if bands else 1):
+        return 0
     image = Y
     while items:
         at = op[image + AT]
         ring = op[image + RING]
         if image + 5 > op[LENGTH] or at < 0 or at & 3 or ring > op[image + HEIGHT]:
-            return -1
+            return 0
         if bands == 0 and ring != op[image + HEIGHT]:
-            return -1
+            return 0
         size = items & 15
         for axis in range(3):
             count = op[image + (RING if axis == 0 else WIDTH if axis == 1 else CHANNELS)]
             if _fits(at, count, size, end) == 0:
-                return -1
+                return 0
             size *= count
         # Kernels keep addresses in their scratch, so their output must not be able to change it.
-        if image == Y and scratch < at + size:
-            room = min(room, max(at - scratch, 0))
+        if image == Y and op[SCRATCH_SIZE] and scratch < at + size and at < scratch + op[SCRATCH_SIZE]:
+            return 0
         image += 5
         items >>= 4
-    return room
+    return 1
 
 
 def _fits(at: int, count: int, size: int, end: int) -> int:

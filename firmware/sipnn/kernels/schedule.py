@@ -1,4 +1,4 @@
-"""The table of packed records, and the walk through it that makes a run."""
+"""The walks through the table of packed records: the one that proves it, and the one that makes a run."""
 
 from ..language import const, ptr8, ptr32
 from ..record import (
@@ -36,39 +36,20 @@ from ..record import (
     WEIGHTS,
     WINDOW,
 )
-from ._bounds import head_is_sound, room_for_scratch
+from ._bounds import head_is_sound, images_are_sound
 
 NO_MORE = const(-1)
 UNSOUND = const(-2)
 
 
-def pack(fields: ptr32, count: int, table: ptr8, at: int) -> int:
-    """Write the count, then each field as signed groups of 7 bits, highest first. Return the end."""
-    table[at] = count
-    at += 1
-    for index in range(count):
-        value = fields[index]
-        shift = 0
-        while value >> shift > 63 or value >> shift < -64:
-            shift += 7
-        while shift:
-            table[at] = value >> shift & 127 | 128
-            at += 1
-            shift -= 7
-        table[at] = value & 127
-        at += 1
-    return at
-
-
-def next_sound(op: ptr32, table: ptr8, end: int, weights_size: int) -> int:
+def next_sound(op: ptr32, table: ptr8, forms: ptr32, count: int, end: int, weights_size: int) -> int:
     """For the proof: make the next record the current one, and return its kernel, NO_MORE or UNSOUND."""
     if _unpack(op, table) == 0:
         return NO_MORE
-    return op[KERNEL] if head_is_sound(op, end, weights_size) else UNSOUND
-
-
-def scratch_room(op: ptr32, items: int, bands: int, end: int) -> int:
-    return room_for_scratch(op, items, bands, end)
+    if head_is_sound(op, end, weights_size) == 0 or op[KERNEL] >= count or op[DECODER] > count:
+        return UNSOUND
+    form = forms[op[KERNEL]]
+    return op[KERNEL] if form == 0 or images_are_sound(op, form, end) else UNSOUND
 
 
 def _unpack(op: ptr32, table: ptr8) -> int:

@@ -21,6 +21,9 @@ FAULT_AT = const(97)
 INPUTS = const(98)
 LEADING = const(99)  # how many pairs at the start are 0=, 1=, 2= and so on, with integers
 REALS = const(100)  # not 0 if any value is no integer
+KIND_END = const(101)
+BLOBS_AT = const(102)
+NAMES_END = const(103)
 
 BAD_HEAD = const(-1)
 BAD_ID = const(-2)
@@ -80,7 +83,7 @@ def take_line(state: ptr32, chunk: ptr8, line: ptr8) -> int:
 
 
 def parse_line(line: ptr8, slots: ptr32, values: ptr32, exponents: ptr8) -> int:
-    """Fill the slots from a layer's line. Return where its names end, or a fault.
+    """Fill the slots from a layer's line. Return 0, or a fault.
 
     A number is a value and an exponent: 0 for an integer, otherwise 128 more than its power of ten.
     """
@@ -105,8 +108,12 @@ def parse_line(line: ptr8, slots: ptr32, values: ptr32, exponents: ptr8) -> int:
                 slots[INPUTS] = values[0]
             words += values[0]
         at = _word_end(line, at)
+        if word == 0:
+            slots[KIND_END] = at
+        if word == 3:
+            slots[BLOBS_AT] = at + 1
         word += 1
-    names_end = at
+    slots[NAMES_END] = at
     used = 0
     while line[at] == _SPACE:
         slots[FAULT_AT] = at + 1
@@ -168,7 +175,7 @@ def parse_line(line: ptr8, slots: ptr32, values: ptr32, exponents: ptr8) -> int:
         slots[3 * key] = kind
         slots[3 * key + 1] = start
         slots[3 * key + 2] = count
-    return names_end if line[at] == _NEWLINE else BAD_VALUE
+    return 0 if line[at] == _NEWLINE else BAD_VALUE
 
 
 def _word_end(line: ptr8, at: int) -> int:

@@ -1,8 +1,7 @@
 """Layers turn a `.param` line into operations. Only the modules that a model names are imported."""
 
 from ..model import import_part
-from .image import build_image_layer, build_reshape
-from .ports import build_input, build_output, build_split
+from .ports import build_input, build_output, build_reshape, build_split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +15,11 @@ _ALWAYS = {b"Input": build_input, b"Noop": build_output, b"Split": build_split, 
 def find_layer(kind: bytes) -> "Callable[[Builder], None]":
     if kind in _ALWAYS:
         return _ALWAYS[kind]
-    if kind.startswith(b"Q") and kind.isalpha() and kind != b"Quantize":  # that one is ncnn's
-        return build_image_layer
+    if is_image_layer(kind):
+        return import_part("layers.image").build_image_layer
     return import_part("layers.ncnn").find_layer(kind)
+
+
+def is_image_layer(kind: bytes) -> bool:
+    # Quantize is ncnn's.
+    return kind.startswith(b"Q") and kind.isalpha() and kind != b"Quantize" and kind not in _ALWAYS

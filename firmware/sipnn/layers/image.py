@@ -1,17 +1,12 @@
 """sipnn's own layers. `QName` is the image operation `ops/qname.py`, and its ids are that one's arguments."""
 
 from ..errors import UnsupportedModelError, require
-from ..language import const
 from ..model import count_of, import_part
-from ..params import PLAN
-from ..record import UNIT_HEADER
+from ..record import FOUR_BITS, PLAN, SHAPE, UNIT_HEADER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..builder import Builder
-
-FOUR_BITS = const(27)
-SHAPE = const(28)  # of the output, outermost axis first
 
 
 def build_image_layer(builder: "Builder") -> None:
@@ -26,11 +21,12 @@ def build_image_layer(builder: "Builder") -> None:
     images = []
     for blob, item in zip([builder.output(shape, items[0], over)] + inputs, items):
         require(blob.item == item)
-        axes = (1, 1) + blob.shape
-        image = (count_of(axes[:-2]), axes[-2], axes[-1])
+        image = blob.image()
         images.append(image)
         fields += (blob.at, blob.ring or image[0]) + image
-    ids = list(params.leading())
+    ids: list[int] = []
+    while len(ids) < FOUR_BITS and params.has(len(ids)):
+        ids.append(params.integer(len(ids)))
     try:
         scratch, unit, units = operation.needs(*(images + ids))
     except TypeError:
@@ -41,7 +37,3 @@ def build_image_layer(builder: "Builder") -> None:
     stored = (unit + UNIT_HEADER) // 2 if decoder else unit
     rows = images[0][0] if operation.BANDS else 1
     builder.operation(kernel, fields + ids, rows, (builder.take(stored * units), stored, units), decoder)
-
-
-def build_reshape(builder: "Builder") -> None:
-    builder.view(builder.expect(1)[0], tuple(builder.params.integers(SHAPE)))

@@ -1,7 +1,8 @@
-"""Where blobs enter, fork and leave. The ids from 20 on are sipnn's own, and ncnn ignores them."""
+"""Where blobs enter, fork, change shape and leave. The ids from 20 on are sipnn's own, and ncnn ignores them."""
 
 from ..errors import DamagedModelError, require
 from ..language import const
+from ..record import SHAPE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,6 +51,10 @@ def build_split(builder: "Builder") -> None:
     blob = builder.expect(1)[0]
     for _ in builder.output_names:
         builder.view(blob, blob.shape)
+
+
+def build_reshape(builder: "Builder") -> None:
+    builder.view(builder.expect(1)[0], tuple(builder.params.integers(SHAPE)))
 
 
 def _move_state(builder: "Builder", blob: "Blob", keep: int) -> None:

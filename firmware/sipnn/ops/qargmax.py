@@ -13,5 +13,5 @@ IN_PLACE = False
 
 
 def needs(y: "Image", x: "Image", last: int) -> tuple[int, int, int]:
-    require(y == (x[0], x[1], 1) and x[2] <= 256 and 0 <= last <= 1)
+    require(y[:2] == x[:2] and y[2] == 1 and x[2] <= 256 and 0 <= last <= 1)
     return 0, 0, 0

@@ -8,7 +8,8 @@ from ..errors import DamagedModelError, ModelError, UnsupportedModelError
 from ..layers import find_layer
 from ..layers.ncnn import refuse_other_ids
 from ..layers.ports import SHAPE_IDS
-from ..params import PLAN, shown
+from ..params import shown
+from ..record import PLAN
 from .planner import Planner
 
 TYPE_CHECKING = False

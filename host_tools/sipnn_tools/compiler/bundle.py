@@ -26,13 +26,13 @@ _BUNDLES = {
         "net",
         "ops/_window",
     ),
-    "builder": ("lines", "params", "seal", "layers/image", "layers/ports", "layers/__init__"),
+    "planned": ("lines", "params", "seal", "layers/ports", "layers/__init__", "builder"),
 }
 _HOSTS = {member: host for host, members in _BUNDLES.items() for member in members}
 
 MESSAGES = "messages"
 # Their long strings are all messages, and none is needed when the heap or the flash fails.
-_COMPLAINERS = ("header", "proof", "builder", *_BUNDLES["builder"])
+_COMPLAINERS = ("header", "proof", "planned", *_BUNDLES["planned"])
 _LONG = 17
 _MESSAGE = f"def _message(index): return import_part('{MESSAGES}').TEXTS[index]"
 

@@ -7,7 +7,7 @@ import zlib
 from dataclasses import dataclass, replace
 
 from sipnn.header import BLOCK, FORMAT, HEADER, MAGIC
-from sipnn.params import PLAN
+from sipnn.record import PLAN
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.plan.result import Plan
 from sipnn_tools.program import Layer, Program

@@ -3,7 +3,7 @@
 from ...errors import DamagedModelError, UnsupportedModelError
 from ...language import const
 from ...model import import_part
-from ...params import PLAN
+from ...record import PLAN
 from .ids import TABLE
 
 TYPE_CHECKING = False

@@ -1,0 +1,100 @@
+"""Parse a converted `.param`.
+
+Its image layers take a short cut through `kernels/compose.py`, which makes the same records as
+`layers/image.py` in a quarter of the time and with a tenth of the garbage. Any other line goes through the
+Builder, as does one with a fault, so that the fault is named.
+"""
+
+from array import array
+
+from .builder import Blob, Builder
+from .errors import DamagedModelError, ModelError
+from .kernels.compose import AXES, BLOB_SIZE, ITEM, LENGTHS, begin, finish
+from .kernels.text import BLOBS_AT, INPUTS, KIND_END, NAMES_END
+from .layers import is_image_layer
+from .model import import_part
+from .proof import form_of, image_views
+from .record import AT, DECODER, DECODER_ARGUMENT, HEIGHT, KERNEL, LENGTH, LINE, MAX_BYTES, PLAN, RING, STORED_AT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .model import Model
+    from .params import ParamDict
+    from .sources import Source
+
+
+def parse_planned(params: "ParamDict", source: "Source", arena_size: int) -> "Model":
+    builder = Builder(params, source, arena_size)
+    blobs: dict[bytes, memoryview] = {}  # the short cut's
+    for _ in _other_lines(builder, blobs):
+        builder.name_line()
+        for name in builder.input_names:
+            if name in blobs:
+                blob = blobs.pop(name)
+                shape = tuple(blob[LENGTHS : LENGTHS + blob[AXES]])
+                ring = 0 if blob[RING] == blob[HEIGHT] else blob[RING]
+                builder.blobs[name] = Blob(shape, blob[ITEM], blob[AT], ring, 0)
+        builder.add(params.integers(PLAN))
+    if params.lines.read():
+        raise DamagedModelError("it has more lines than layers; convert the model again")
+    builder.model.needs_checked = True
+    return builder.model
+
+
+def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
+    """Take the short cut for as long as it leads anywhere, and yield at each line where it does not."""
+    params, op = builder.params, builder.record
+    lines, slots, values = params.lines, params.slots, params.values
+    line = lines.line
+    images = image_views(op)
+    kinds: dict[bytes, Any] = {}
+    y = _as_integers(Blob((1,), 1, 0, 0, 0))
+    while builder.next_line():
+        kind = bytes(line[: slots[KIND_END]])
+        names = bytes(line[slots[BLOBS_AT] : slots[NAMES_END]]).split(b" ")
+        count = len(names)
+        try:
+            if kind not in kinds:
+                kinds[kind] = is_image_layer(kind) and _look_up(builder, kind, images)
+            kernel, form, needs, shapes = kinds[kind] or (0, 0, None, ())
+            at = 0
+            if count == len(shapes) == slots[INPUTS] + 1 > 1:
+                for name in names[:-1]:
+                    if name not in blobs:
+                        blobs[name] = _as_integers(builder.blobs[name])
+                        del builder.blobs[name]
+                x = blobs[names[0]]
+                at = begin(op, slots, values, form, y, x, blobs[names[-2]])
+            if at:
+                scratch, unit, units = needs(*shapes, *op[at : op[LENGTH]])
+                if scratch + unit * units > 2 * MAX_BYTES:
+                    at = 0
+        except (ModelError, LookupError, TypeError, ValueError):
+            at = 0
+        if not at or (count > 2 and names[0] == names[1]):
+            yield
+            continue
+        op[KERNEL] = kernel
+        op[LINE] = lines.number
+        op[STORED_AT] = builder.take(finish(op, scratch, unit, units))
+        op[DECODER_ARGUMENT] = 0
+        if op[DECODER]:
+            op[DECODER] = builder.index_of("unpack4") + 1
+        builder.keep_record()
+        blobs.pop(names[-2])
+        blobs.pop(names[0], None)
+        blobs[names[-1]], y = y, x
+
+
+def _look_up(builder: Builder, kind: bytes, images: "list[Any]") -> "Any":
+    kernel = kind.decode().lower()
+    operation = import_part("ops." + kernel)
+    return builder.index_of(kernel), form_of(operation), operation.needs, images[len(operation.ITEMS)]
+
+
+def _as_integers(blob: Blob) -> memoryview:
+    image = blob.image()
+    fields = (blob.at, blob.ring or image[0]) + image + (blob.item, len(blob.shape)) + blob.shape
+    return memoryview(array("i", fields + (0,) * (BLOB_SIZE - len(fields))))
