@@ -6,13 +6,14 @@ from .errors import DamagedModelError, ModelError, ModelTooBigError, require
 from .kernels.compose import pack
 from .language import const
 from .layers import find_layer
-from .model import Model, count_of
+from .model import Model, count_of, import_part
 from .params import shown
-from .record import KERNEL, LENGTH, MAX_BYTES, RECORD_SIZE
+from .record import LENGTH, MAX_BYTES, RECORD_SIZE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from .params import ParamDict
     from .sources import Source
@@ -76,7 +77,7 @@ class Builder:
         return True
 
     def add(self, plan: "list[int] | None", build: "Callable[[Builder], None] | None" = None) -> None:
-        self._plan = plan
+        self.plan = plan
         self.outputs: list[Blob] = []
         self.fresh: list[tuple[Blob, tuple[Blob, ...]]] = []  # each with the inputs that it may overwrite
         self.scratch_size = 0
@@ -104,7 +105,7 @@ class Builder:
         require(shape and min(shape) > 0)
         place = _PLAN_HEAD + 2 * len(self.fresh)
         self._storages += 1
-        blob = Blob(shape, item, self._planned(place), self._planned(place + 1), self._storages)
+        blob = Blob(shape, item, self.planned(place), self.planned(place + 1), self._storages)
         if blob.size > MAX_BYTES:
             raise ModelTooBigError("a tensor of %d bytes is above the limit of %d" % (blob.size, MAX_BYTES))
         self.fresh.append((blob, over))
@@ -119,7 +120,7 @@ class Builder:
 
     def scratch(self, size: int) -> int:
         """Aligned memory that lasts while this layer's operations run."""
-        at = self._planned(0) + self.scratch_size
+        at = self.planned(0) + self.scratch_size
         self.scratch_size += (size + 3) & -4
         return at
 
@@ -130,49 +131,9 @@ class Builder:
         require(self.weights_at < 1 << 30)
         return at
 
-    def operation(
-        self,
-        kernel: str,
-        fields: "list[int] | tuple[int, ...]",
-        rows: int = 1,
-        weights: tuple[int, int, int] = (0, 0, 0),
-        decoder: tuple[str, int, int] | None = None,
-        pace: tuple[int, int, int, int] | None = None,
-    ) -> None:
-        """`weights` is their place, a unit's stored size and the number of units.
-
-        `decoder` is a kernel that expands them in the window, a unit's size then, and its one argument.
-        `pace` stands in for the plan's flags, band, lag and period.
-        """
-        stored_at, stored_unit, units = weights
-        unit = decoder[1] if decoder else stored_unit
-        if units:
-            require(unit > 0)
-            self.windows.append((unit, units))
-        if self._plan is None:
-            return
-        require(len(self._plan) >= _PLAN_HEAD)
-        _, window, window_size, flags, band, lag, period = self._plan[:_PLAN_HEAD]
-        if pace:
-            flags, band, lag, period = pace
-        record = [
-            self.index_of(kernel),
-            self.params.lines.number,
-            flags,
-            rows,
-            band or rows,
-            lag,
-            period,
-            units,
-        ]
-        record += (stored_at, stored_unit, unit, min(window_size // unit, units) if units else 0, window)
-        record += (self.index_of(decoder[0]) + 1, decoder[2]) if decoder else (0, 0)
-        record.append(self.scratch_size)
-        record += fields
-        require(min(record) >= -0x80000000 and max(record) <= 0x7FFFFFFF)
-        self.record[LENGTH] = end = KERNEL + len(record)
-        self.record[KERNEL:end] = memoryview(array("i", record))
-        self.keep_record()
+    def operation(self, *arguments: "Any", **named: "Any") -> None:
+        """See `record_operation`, which most int8 models never import."""
+        import_part("recording").record_operation(self, *arguments, **named)
 
     def keep_record(self) -> None:
         model = self.model
@@ -186,11 +147,11 @@ class Builder:
             raise DamagedModelError("blob %s is not made yet, or is used twice with no Split" % shown(name))
         return self.blobs.pop(name)
 
-    def _planned(self, index: int) -> int:
-        if self._plan is None:
+    def planned(self, index: int) -> int:
+        if self.plan is None:
             return 0
-        require(index < len(self._plan))
-        return self._plan[index]
+        require(index < len(self.plan))
+        return self.plan[index]
 
     def index_of(self, kernel: str) -> int:
         kernels = self.model.kernels

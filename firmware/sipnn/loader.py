@@ -1,15 +1,15 @@
 """From files to a Net: check, parse, prove, and only then bind the kernels."""
 
 import gc
-import os
 
+from .blocks import Blocks
 from .checksums import Crc
 from .errors import ModelError, ModelTooBigError, require
 from .header import BLOCK
 from .model import import_part
 from .net import Net
 from .record import MAX_BYTES
-from .sources import open_file, open_source
+from .sources import file_size, open_file, open_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,8 +38,24 @@ def load(
     """
     if verify not in ("load", "always", "never"):
         raise ValueError('verify must be "load", "always" or "never"')
-    with Loading(str(param), weights) as loading:
-        return loading.net(arena, verify, input_shape)
+    if not (arena is None or isinstance(arena, bytearray)):
+        raise TypeError("arena must be a bytearray")
+    try:
+        return Loading(str(param), weights).net(arena, verify, input_shape)
+    except _NoRoomError as error:
+        size = error.args[0]
+    try:
+        arena = bytearray(size)  # what parsing left behind may have been in the way
+    except MemoryError:
+        raise ModelTooBigError(
+            "%s: its arena needs %d bytes in one piece, and the heap has %d in all: load it earlier, "
+            "or convert it with a smaller --arena" % (param, size, gc.mem_free())  # type: ignore[attr-defined]
+        ) from None
+    return load(param, weights, arena, verify, input_shape)
+
+
+class _NoRoomError(Exception):
+    """Its argument is the size of the arena that could not be allocated."""
 
 
 class Loading:
@@ -54,7 +70,6 @@ class Loading:
         self.crc = Crc()
         self.block = memoryview(bytearray(BLOCK))
         self.header: Header | None = None  # a stock ncnn file has none
-        self._arena: memoryview | None = None
         self._owned: Source | None = None
         self.file = open_file(path)
 
@@ -93,10 +108,11 @@ class Loading:
             header.open_weights(self._weights) if header else open_source(self._weights)
         )
         if header and verify != "never":
-            checked = import_part("checked_source").CheckedSource(self.source, header, self.crc, self.block)
-            checked.check_all()
+            blocks = Blocks(self.source, header, self.crc, self.block)
+            for index in range(blocks.count):
+                blocks.fetch(index)
             if verify == "always":
-                self.source = checked.for_every_read()
+                self.source = import_part("checked_source").CheckedSource(blocks)
 
     def parse(self, input_shape: "Any") -> "Model":
         if self.header:
@@ -106,41 +122,35 @@ class Loading:
     def net(self, arena: bytearray | None, verify: str, input_shape: "Any") -> Net:
         self._given = arena
         self._verify = verify
-        net = import_part("snapshot").restore(self, input_shape) if _exists(self.stem + ".snap") else None
-        if net is None:
-            self.check_param()
-            self.prepare(input_shape)
-            net = self.bind(self.parse(input_shape))
-        net.verified = bool(self.header) and verify != "never"
-        self._owned = None
-        return net
+        with self:
+            size = file_size(self.stem + ".snap")
+            net = import_part("snapshot").restore(self, size, input_shape) if size else None
+            if net is None:
+                self.check_param()
+                self.prepare(input_shape)
+                model = self.parse(input_shape)
+                del self.params  # its buffers make room for the kernels
+                net = self.bind(model)
+            net.verified = bool(self.header) and verify != "never"
+            self._owned = None
+            return net
 
     def prepare(self, input_shape: "Any") -> None:
-        """Once the header is known: the arena, before imports fragment the heap, and then the weights."""
-        if self.header:
-            if input_shape is not None:
-                raise ValueError("input_shape is for stock ncnn files: a converted model has its own")
-            self._reserve(self.header.arena_size)
-        elif self._verify == "always":
+        if self.header and input_shape is not None:
+            raise ValueError("input_shape is for stock ncnn files: a converted model has its own")
+        if not self.header and self._verify == "always":
             raise ModelError("a stock ncnn pair has no checksums to verify; `sipnn convert` adds them")
         self.open_weights(self._verify)
 
     def bind(self, model: "Model") -> Net:
-        return Net(self.path, model, self.source, self._reserve(model.arena_size), self.header)
-
-    def _reserve(self, size: int) -> memoryview:
-        if self._arena is None or len(self._arena) != size:
-            self._arena = None  # a bad snapshot's, which must not stand in the way
-            self._arena = _arena(size, self._given)
-        return self._arena
-
-
-def _exists(path: str) -> bool:
-    try:
-        os.stat(path)
-    except OSError:
-        return False
-    return True
+        """Code stays for good, so it comes before the arena: a model that is closed leaves one free piece."""
+        operations, kernels = [], []
+        for name in model.kernels:
+            operation = import_part("ops." + name, False)
+            operations.append(operation)
+            kernels.append(None if hasattr(operation, "bind") else import_part("kernels." + name, not kernels))
+        arena = _arena(model.arena_size, self._given)
+        return Net(self.path, model, operations, kernels, self.source, arena, self.header)
 
 
 def _arena(size: int, given: bytearray | None) -> memoryview:
@@ -151,12 +161,7 @@ def _arena(size: int, given: bytearray | None) -> memoryview:
         try:
             return memoryview(bytearray(size))
         except MemoryError:
-            raise ModelTooBigError(
-                "its arena needs %d bytes in one piece, and the heap has %d in all: load it earlier, "
-                "or convert it with a smaller --arena" % (size, gc.mem_free())  # type: ignore[attr-defined]
-            ) from None
-    if not isinstance(given, bytearray):
-        raise TypeError("arena must be a bytearray")
+            raise _NoRoomError(size) from None
     if len(given) < size:
         raise ModelTooBigError(
             "it needs an arena of %d bytes, but this one has %d: %d too few"

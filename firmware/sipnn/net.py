@@ -44,7 +44,14 @@ class Net:
     """
 
     def __init__(
-        self, path: str, model: "Model", source: "Source", arena: memoryview, header: "Header | None"
+        self,
+        path: str,
+        model: "Model",
+        operations: "list[Any]",
+        kernels: "list[Any]",
+        source: "Source",
+        arena: memoryview,
+        header: "Header | None",
     ) -> None:
         self.arena_size = len(arena)
         self.verified = False
@@ -56,16 +63,19 @@ class Net:
         self._op = op = memoryview(array("i", bytes(4 * RECORD_SIZE)))
         op[TABLE_SIZE] = model.table_size
         op[IN_PLACE] = source.buffer is not None
-        operations = [import_part("ops." + name, False) for name in model.kernels]
-        self._windows = {at: arena[at:] for at in prove(model, operations, op, source.size)}
+        self._windows = prove(model, operations, op, arena, source.size)
         room = Room(model)
-        self.inputs = [Tensor(port, room, arena, source) for port in model.inputs]
-        self.outputs = [Tensor(port, room, arena, source) for port in model.outputs]
+        self.inputs: list[Tensor] = []
+        self.outputs: list[Tensor] = []
+        for port in model.inputs:
+            self.inputs.append(Tensor(port, room, arena, source))
+        for port in model.outputs:
+            self.outputs.append(Tensor(port, room, arena, source))
         require(self.inputs and self.outputs and 0 <= model.state_size <= len(arena))
         self._state = memoryview(bytearray(model.state_size))
         self._read_rows: ReadRows | None = None
         self._stepping = self._closed = False
-        self._calls = self._bind(model.kernels, operations)
+        self._calls = self._bind(operations, kernels)
 
     def run(self, read_rows: "ReadRows | None" = None) -> None:
         """Compute the outputs without allocating. It may overwrite the inputs: fill them before each run.
@@ -145,18 +155,17 @@ class Net:
         op = self._op
         return import_part("faults").read_failure(self._path, op[LINE], op[READ_AT], error)
 
-    def _bind(self, names: list[str], operations: "list[Any]") -> "list[Any]":
+    def _bind(self, operations: "list[Any]", kernels: "list[Any]") -> "list[Any]":
         """For each kernel, its function and the views of the arena and the weights that it takes."""
         arena = self._arena
         weights = arena if self._source.buffer is None else self._source.buffer
         kinds = [getattr(schedule, "KIND", "bytecode")]
         calls = []
-        for name, operation in zip(names, operations):
+        for operation, module in zip(operations, kernels):
             views = (arena, arena, weights, weights, weights)
-            if hasattr(operation, "bind"):
+            if module is None:
                 calls.append((operation.bind(self),) + views)
                 continue
-            module = import_part("kernels." + name, len(kinds) == 1)
             kinds.append(getattr(module, "KIND", "bytecode"))
             if kinds[-1] == "bytecode":
                 typed_views = import_part("views").typed_views

@@ -39,8 +39,10 @@ def parse_planned(params: "ParamDict", source: "Source", arena_size: int) -> "Mo
         builder.add(params.integers(PLAN))
     if params.lines.read():
         raise DamagedModelError("it has more lines than layers; convert the model again")
-    builder.model.needs_checked = True
-    return builder.model
+    model = builder.model
+    model.table = model.table[: model.table_size]
+    model.needs_checked = True
+    return model
 
 
 def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":

@@ -61,8 +61,10 @@ def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
     return [(), views[:1], views[:2], views]
 
 
-def prove(model: "Model", operations: "list[Any]", op: memoryview, weights_size: int) -> set[int]:
-    """Raise unless every record is safe. Return where their windows start."""
+def prove(
+    model: "Model", operations: "list[Any]", op: memoryview, arena: memoryview, weights_size: int
+) -> dict[int, memoryview]:
+    """Raise unless every record is safe. Return a view for each place where a window starts."""
     room = Room(model)
     end = model.arena_size - SLACK
     table = memoryview(model.table)
@@ -78,7 +80,7 @@ def prove(model: "Model", operations: "list[Any]", op: memoryview, weights_size:
             image_call = operation.needs, images[len(operation.ITEMS)], Y + 5 * len(operation.ITEMS)
         taken.append(image_call)
     needs_checked = model.needs_checked
-    windows: set[int] = set()
+    windows: dict[int, memoryview] = {}
     rewind(op)
     try:
         while True:
@@ -86,8 +88,8 @@ def prove(model: "Model", operations: "list[Any]", op: memoryview, weights_size:
             if kernel < 0:
                 break
             units = op[UNITS]
-            if units:
-                windows.add(op[WINDOW])
+            if units and op[WINDOW] not in windows:
+                windows[op[WINDOW]] = arena[op[WINDOW] :]
             image_call = taken[kernel]
             if op[DECODER] or not image_call:
                 room.rows, room.unit, room.units = op[ROWS], op[UNIT_SIZE], units

@@ -1,7 +1,8 @@
-"""Between real numbers, in the original model's order, and a tensor's bytes. This allocates."""
+"""Between real numbers, in the original model's order, and a tensor's bytes."""
 
 import struct
 
+from .errors import require
 from .model import count_of
 
 TYPE_CHECKING = False
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from .net import Net
+    from .sources import Source
     from .tensor import Tensor
 
 
@@ -49,6 +51,26 @@ def read(tensor: "Tensor") -> list[float]:
             value = struct.unpack_from("<f", data, 4 * index)[0]
         values[index % planes * (count // planes) + index // planes] = value
     return values
+
+
+def read_scales(source: "Source", at: int, count: int) -> "tuple[tuple[float, ...], tuple[int, ...]]":
+    scales, zero_points = zip(*[struct.unpack("<fi", source.fetch(at + 8 * index, 8)) for index in range(count)])
+    require(all(1e-37 < scale < 1e37 for scale in scales))
+    return scales, zero_points
+
+
+def float_argmax(data: memoryview) -> int:
+    """A float allocates, so its bits are compared instead, in halves that fit a small integer."""
+    best = 0
+    best_high = best_low = -0x10000
+    for index in range(0, len(data), 4):
+        high = (data[index + 3] & 127) << 8 | data[index + 2]
+        low = data[index + 1] << 8 | data[index]
+        if data[index + 3] > 127:
+            high, low = -high, -low
+        if high > best_high or (high == best_high and low > best_low):
+            best, best_high, best_low = index >> 2, high, low
+    return best
 
 
 def _fill(tensor: "Tensor", values: "Sequence[float]", view: memoryview, start: int) -> None:

@@ -1,7 +1,7 @@
 """The parsed model, kept beside its `.param` so that `load()` need not parse again.
 
-The file is a line of JSON, the table, and the CRC-32 of both in hexadecimal. It is trusted no more than the
-`.param`: its records pass the same proof.
+The file is a CRC-32 in eight hexadecimal digits, a length in eight characters, that many bytes of JSON, and the
+table. The CRC covers the last two. It is trusted no more than the `.param`: its records are proved too.
 """
 
 import json
@@ -9,6 +9,7 @@ import json
 from . import __version__
 from .errors import ModelError
 from .header import Header
+from .language import const
 from .loader import Loading
 from .model import Model
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .net import Net
+
+_MOST = const(1 << 22)
 
 
 def save_snapshot(param: str, weights: "Any" = None, input_shape: "Any" = None) -> bool:
@@ -44,26 +47,29 @@ def make(loading: Loading, input_shape: "Any") -> bytes:
         model.outputs,
         loading.header.values if loading.header else _stock_key(loading, input_shape),
     ]
-    data = json.dumps(facts).encode() + b"\n" + bytes(memoryview(model.table)[: model.table_size])
-    loading.crc.add(memoryview(data), len(data))
-    return data + loading.crc.take()
+    text = json.dumps(facts).encode() + b"\n"
+    table = bytes(memoryview(model.table)[: model.table_size])
+    return _checksum(loading, text, table) + ("%7d " % len(text)).encode() + text + table
 
 
-def restore(loading: Loading, input_shape: "Any") -> "Net | None":
+def restore(loading: Loading, size: int, input_shape: "Any") -> "Net | None":
     """None if the snapshot is stale, torn or damaged."""
     try:
         with open(loading.stem + ".snap", "rb") as file:
-            data = file.read()
-        loading.crc.add(memoryview(data), max(len(data) - 8, 0))
-        if loading.crc.take() != data[-8:]:
+            first = file.read(16)
+            checksum, length = first[:8], int(first[8:].decode())
+            if not 0 < length < size < _MOST:
+                return None
+            facts = file.read(length)
+            table = bytearray(size - length - len(first))
+            file.readinto(table)
+        if checksum != _checksum(loading, facts, table):
             return None
-        split = data.index(b"\n")
-        key, arena_size, state_size, kernels, inputs, outputs, weights_key = json.loads(data[:split])
+        key, arena_size, state_size, kernels, inputs, outputs, weights_key = json.loads(facts)
         if key != _param_key(loading):
             return None
-        model = Model(arena_size, bytearray(memoryview(data)[split + 1 : -8]))
-        del data
-        model.table_size, model.state_size = len(model.table), state_size
+        model = Model(arena_size, table)
+        model.table_size, model.state_size = len(table), state_size
         model.kernels, model.inputs, model.outputs = kernels, inputs, outputs
         loading.header = Header(weights_key) if isinstance(weights_key, list) else None
         loading.prepare(input_shape)
@@ -75,12 +81,21 @@ def restore(loading: Loading, input_shape: "Any") -> "Net | None":
         ArithmeticError,
         AttributeError,
         LookupError,
+        MemoryError,
         RuntimeError,
         TypeError,
         ValueError,
     ):
         pass  # Right checksum or not, the contents may be anything. Parsing the .param finds any real fault.
     return None
+
+
+def _checksum(loading: Loading, facts: bytes, table: "bytes | bytearray") -> bytes:
+    crc = loading.crc
+    crc.take()
+    crc.add(memoryview(facts), len(facts))
+    crc.add(memoryview(table), len(table))
+    return crc.take()
 
 
 def _param_key(loading: Loading) -> str:

@@ -36,13 +36,18 @@ class Tensor:
         size = row * (ring or shape[0])
         room.span(at, size)
         self.data: Any = None if ring else arena[at : at + size]
-        self._rows = [arena[at + index * row : at + (index + 1) * row] for index in range(ring)]
-        pairs = source.fetch(scales_at, 8 * scales) if scales else struct.pack("<fi", 1, 0)
-        scale = tuple(struct.unpack_from("<f", pairs, index)[0] for index in range(0, len(pairs), 8))
-        zero_point = tuple(struct.unpack_from("<i", pairs, index)[0] for index in range(4, len(pairs), 8))
-        require(all(1e-37 < each < 1e37 for each in scale))
-        self.scale: Any = scale if scales > 1 else scale[0]
-        self.zero_point: Any = zero_point if scales > 1 else zero_point[0]
+        self._rows = []
+        for start in range(at, at + ring * row, row):
+            self._rows.append(arena[start : start + row])
+        if not scales:
+            self._float_argmax = import_part("reals").float_argmax
+        self.scale: Any = 1.0
+        self.zero_point: Any = 0
+        if scales > 1:
+            self.scale, self.zero_point = import_part("reals").read_scales(source, scales_at, scales)
+        elif scales:
+            self.scale, self.zero_point = struct.unpack("<fi", source.fetch(scales_at, 8))
+            require(1e-37 < self.scale < 1e37)
 
     def set(self, values: "Sequence[float]") -> None:
         """Fill `data` from real numbers in the original model's order."""
@@ -58,19 +63,10 @@ class Tensor:
             values = self.tolist()
             return values.index(max(values))
         data = self.data
-        best = index = 0
-        if self.dtype == "uint8":
-            for index in range(len(data)):
-                if data[index] > data[best]:
-                    best = index
-            return best
-        # A float allocates, so its bits are compared instead, in halves that fit a small integer.
-        best_high = best_low = -0x10000
-        for index in range(0, len(data), 4):
-            high = (data[index + 3] & 127) << 8 | data[index + 2]
-            low = data[index + 1] << 8 | data[index]
-            if data[index + 3] > 127:
-                high, low = -high, -low
-            if high > best_high or (high == best_high and low > best_low):
-                best, best_high, best_low = index >> 2, high, low
+        if self.dtype != "uint8":
+            return self._float_argmax(data)
+        best = 0
+        for index in range(len(data)):
+            if data[index] > data[best]:
+                best = index
         return best

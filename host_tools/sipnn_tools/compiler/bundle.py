@@ -1,10 +1,11 @@
 """The device package's modules as a board gets them.
 
 A module costs some 300 bytes of heap and a search of the filesystem, so those that are always used together
-are joined. What can be wrong with a `.param` is told by a module that is imported only when something is.
+are joined. What can be wrong is told by a module that is imported only when something is.
 """
 
 import ast
+import re
 from functools import cache
 from pathlib import PurePosixPath
 
@@ -20,7 +21,7 @@ _BUNDLES = {
         "sources",
         "checksums",
         "header",
-        "checked_source",
+        "blocks",
         "proof",
         "tensor",
         "net",
@@ -31,9 +32,9 @@ _BUNDLES = {
 _HOSTS = {member: host for host, members in _BUNDLES.items() for member in members}
 
 MESSAGES = "messages"
-# Their long strings are all messages, and none is needed when the heap or the flash fails.
-_COMPLAINERS = ("header", "proof", "planned", *_BUNDLES["planned"])
-_LONG = 17
+# Their long strings are all messages. Those about a failing heap or flash stay where they are.
+_COMPLAINERS = ("header", "proof", "net", "loader", "planned", *_BUNDLES["planned"])
+_MOVED = re.compile(r"(?!.*(heap|failed)).{17,}")
 _MESSAGE = f"def _message(index): return import_part('{MESSAGES}').TEXTS[index]"
 
 
@@ -48,10 +49,17 @@ def board_source(name: str) -> str:
         return f"TEXTS = {_messages()!r}"
     body = [statement for member in (*_BUNDLES.get(name, ()), name) for statement in _part(member)]
     if name in _BUNDLES:
-        body = _without_repeats(body + ast.parse(_MESSAGE).body)
+        lookup = _MESSAGE if name == "loader" else "from .loader import _message"
+        body = _without_repeats(body + ast.parse(lookup).body)
     if name in _BUNDLES or name.startswith("ops/"):
         shorten(body)
-    return ast.unparse(ast.fix_missing_locations(ast.Module(body, [])))
+    tree = ast.fix_missing_locations(ast.Module(body, []))
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign(targets=[ast.Tuple()], value=ast.Tuple()):
+                # With the parentheses that unparsing adds, MicroPython would allocate the tuple.
+                node.value = ast.Name(ast.unparse(node.value)[1:-1])
+    return ast.unparse(tree)
 
 
 def _part(name: str) -> list[ast.stmt]:
@@ -80,7 +88,7 @@ def _undocumented(name: str) -> ast.Module:
 def _messages() -> tuple[str, ...]:
     nodes = (node for name in _COMPLAINERS for node in ast.walk(_undocumented(name)))
     values = (node.value for node in nodes if isinstance(node, ast.Constant))
-    return tuple(dict.fromkeys(each for each in values if isinstance(each, str) and len(each) >= _LONG))
+    return tuple(dict.fromkeys(each for each in values if isinstance(each, str) and _MOVED.match(each)))
 
 
 class _Rewriter(ast.NodeTransformer):

@@ -32,7 +32,7 @@ def read_model(param_path: str | Path, input_shape: Sequence[int] | None = None)
         if header and input_shape is not None:
             raise SipnnError("an input shape is for stock ncnn files: a converted model has its own")
         packed = loading.source.fetch(header.metadata_at, header.metadata_size) if header else None
-    _, arena_size, _, kernels, *_ = json.loads(snapshot.partition(b"\n")[0])
+    _, arena_size, _, kernels, *_ = json.loads(snapshot[16:].partition(b"\n")[0])
     metadata = json.loads(zlib.decompress(packed)) if packed else {}
     paths = Path(param_path), Path(loading.stem + ".bin")
     return ModelFiles(*paths, input_shape, arena_size, kernels, metadata, snapshot, frozenset(imported))
