@@ -6,10 +6,10 @@ from .blocks import Blocks
 from .checksums import Crc
 from .errors import ModelError, ModelTooBigError, require
 from .header import BLOCK
-from .model import import_part
+from .model import import_operation, import_part
 from .net import Net
 from .record import MAX_BYTES
-from .sources import file_size, open_file, open_source
+from .sources import open_file, open_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,9 +63,8 @@ class Loading:
 
     def __init__(self, path: str, weights: "Any") -> None:
         self.path = path
-        self.stem = (
-            path[: path.rfind(".param")] if path.endswith(".param") or path.endswith(".param.bin") else path
-        )
+        named = path.endswith(".param") or path.endswith(".param.bin")
+        self.stem = path[: path.rfind(".param")] if named else path
         self._weights = self.stem + ".bin" if weights is None else weights
         self.crc = Crc()
         self.block = memoryview(bytearray(BLOCK))
@@ -123,8 +122,7 @@ class Loading:
         self._given = arena
         self._verify = verify
         with self:
-            size = file_size(self.stem + ".snap")
-            net = import_part("snapshot").restore(self, size, input_shape) if size else None
+            net = self._restore(input_shape)
             if net is None:
                 self.check_param()
                 self.prepare(input_shape)
@@ -135,6 +133,14 @@ class Loading:
             self._owned = None
             return net
 
+    def _restore(self, input_shape: "Any") -> Net | None:
+        try:
+            with open(self.stem + ".snap", "rb") as file:
+                restored: Net | None = import_part("snapshot").restore(self, file, input_shape)
+                return restored
+        except OSError:
+            return None
+
     def prepare(self, input_shape: "Any") -> None:
         if self.header and input_shape is not None:
             raise ValueError("input_shape is for stock ncnn files: a converted model has its own")
@@ -144,13 +150,9 @@ class Loading:
 
     def bind(self, model: "Model") -> Net:
         """Code stays for good, so it comes before the arena: a model that is closed leaves one free piece."""
-        operations, kernels = [], []
-        for name in model.kernels:
-            operation = import_part("ops." + name, False)
-            operations.append(operation)
-            kernels.append(None if hasattr(operation, "bind") else import_part("kernels." + name, not kernels))
+        parts = [import_operation(name, name == model.kernels[0]) for name in model.kernels]
         arena = _arena(model.arena_size, self._given)
-        return Net(self.path, model, operations, kernels, self.source, arena, self.header)
+        return Net(self.path, model, parts, self.source, arena, self.header)
 
 
 def _arena(size: int, given: bytearray | None) -> memoryview:

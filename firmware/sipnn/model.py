@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     Port = tuple[str, int, int, tuple[int, ...], int, int, int, int]
 
 _PACKAGE = __name__[: __name__.rfind(".") + 1]
+_operations: "dict[str, tuple[Any, Any]]" = {}  # quicker than spelling out their modules' names
 
 
 class Model:
@@ -45,6 +46,15 @@ def import_part(name: str, tidy: bool = True) -> "Any":
         raise UnsupportedModelError(
             "sipnn.%s is not on this board: deploy the model with a sipnn that has it" % name
         ) from None
+
+
+def import_operation(name: str, tidy: bool) -> "tuple[Any, Any]":
+    """Its module in `ops`, and its kernel's if it has one."""
+    if name not in _operations:
+        operation = import_part("ops." + name, False)
+        kernel = None if hasattr(operation, "bind") else import_part("kernels." + name, tidy)
+        _operations[name] = operation, kernel
+    return _operations[name]
 
 
 def count_of(shape: "tuple[int, ...]") -> int:

@@ -47,8 +47,7 @@ class Net:
         self,
         path: str,
         model: "Model",
-        operations: "list[Any]",
-        kernels: "list[Any]",
+        parts: "list[tuple[Any, Any]]",
         source: "Source",
         arena: memoryview,
         header: "Header | None",
@@ -63,7 +62,7 @@ class Net:
         self._op = op = memoryview(array("i", bytes(4 * RECORD_SIZE)))
         op[TABLE_SIZE] = model.table_size
         op[IN_PLACE] = source.buffer is not None
-        self._windows = prove(model, operations, op, arena, source.size)
+        self._windows = prove(model, parts, op, arena, source.size)
         room = Room(model)
         self.inputs: list[Tensor] = []
         self.outputs: list[Tensor] = []
@@ -75,7 +74,7 @@ class Net:
         self._state = memoryview(bytearray(model.state_size))
         self._read_rows: ReadRows | None = None
         self._stepping = self._closed = False
-        self._calls = self._bind(operations, kernels)
+        self._calls = self._bind(parts)
 
     def run(self, read_rows: "ReadRows | None" = None) -> None:
         """Compute the outputs without allocating. It may overwrite the inputs: fill them before each run.
@@ -155,13 +154,13 @@ class Net:
         op = self._op
         return import_part("faults").read_failure(self._path, op[LINE], op[READ_AT], error)
 
-    def _bind(self, operations: "list[Any]", kernels: "list[Any]") -> "list[Any]":
+    def _bind(self, parts: "list[tuple[Any, Any]]") -> "list[Any]":
         """For each kernel, its function and the views of the arena and the weights that it takes."""
         arena = self._arena
         weights = arena if self._source.buffer is None else self._source.buffer
         kinds = [getattr(schedule, "KIND", "bytecode")]
         calls = []
-        for operation, module in zip(operations, kernels):
+        for operation, module in parts:
             views = (arena, arena, weights, weights, weights)
             if module is None:
                 calls.append((operation.bind(self),) + views)

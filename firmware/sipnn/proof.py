@@ -62,18 +62,18 @@ def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
 
 
 def prove(
-    model: "Model", operations: "list[Any]", op: memoryview, arena: memoryview, weights_size: int
+    model: "Model", parts: "list[tuple[Any, Any]]", op: memoryview, arena: memoryview, weights_size: int
 ) -> dict[int, memoryview]:
     """Raise unless every record is safe. Return a view for each place where a window starts."""
     room = Room(model)
     end = model.arena_size - SLACK
     table = memoryview(model.table)
-    count = len(operations)
+    count = len(parts)
     require(count <= READ)
     forms = memoryview(array("i", bytes(4 * count + 4)))
     images = image_views(op)
     taken = []
-    for operation in operations:
+    for operation, _ in parts:
         image_call = None
         if hasattr(operation, "needs"):
             forms[len(taken)] = form_of(operation)
@@ -94,9 +94,9 @@ def prove(
             if op[DECODER] or not image_call:
                 room.rows, room.unit, room.units = op[ROWS], op[UNIT_SIZE], units
                 if op[DECODER]:
-                    operations[op[DECODER] - 1].check_decoder(room, op[STORED_UNIT], op[DECODER_ARGUMENT])
+                    parts[op[DECODER] - 1][0].check_decoder(room, op[STORED_UNIT], op[DECODER_ARGUMENT])
             if not image_call:
-                operations[kernel].check(room, *op[ARGUMENTS : op[LENGTH]])
+                parts[kernel][0].check(room, *op[ARGUMENTS : op[LENGTH]])
             elif not needs_checked:
                 needs, shapes, ids = image_call
                 scratch, unit, wanted = needs(*shapes, *op[ids : op[LENGTH]])

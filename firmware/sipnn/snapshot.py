@@ -1,10 +1,11 @@
 """The parsed model, kept beside its `.param` so that `load()` need not parse again.
 
-The file is a CRC-32 in eight hexadecimal digits, a length in eight characters, that many bytes of JSON, and the
-table. The CRC covers the last two. It is trusted no more than the `.param`: its records are proved too.
+The file is a CRC-32 in hexadecimal and two uint32 lengths, then the JSON and the table that those describe.
+It is trusted no more than the `.param`: its records are proved too.
 """
 
 import json
+import struct
 
 from . import __version__
 from .errors import ModelError
@@ -19,13 +20,16 @@ if TYPE_CHECKING:
 
     from .net import Net
 
+_HEAD = "<8sII"
 _MOST = const(1 << 22)
 
 
 def save_snapshot(param: str, weights: "Any" = None, input_shape: "Any" = None) -> bool:
     """Write STEM.snap, and return whether that worked: a full or read-only filesystem is no error."""
     with Loading(str(param), weights) as loading:
-        data = make(loading, input_shape)
+        loading.check_param()
+        loading.open_weights("load")
+        data = make(loading, loading.parse(input_shape), input_shape)
     try:
         with open(loading.stem + ".snap", "wb") as file:
             file.write(data)
@@ -34,10 +38,7 @@ def save_snapshot(param: str, weights: "Any" = None, input_shape: "Any" = None) 
     return True
 
 
-def make(loading: Loading, input_shape: "Any") -> bytes:
-    loading.check_param()
-    loading.open_weights("load")
-    model = loading.parse(input_shape)
+def make(loading: Loading, model: Model, input_shape: "Any") -> bytes:
     facts = [
         _param_key(loading),
         model.arena_size,
@@ -47,22 +48,22 @@ def make(loading: Loading, input_shape: "Any") -> bytes:
         model.outputs,
         loading.header.values if loading.header else _stock_key(loading, input_shape),
     ]
-    text = json.dumps(facts).encode() + b"\n"
+    text = json.dumps(facts).encode()
     table = bytes(memoryview(model.table)[: model.table_size])
-    return _checksum(loading, text, table) + ("%7d " % len(text)).encode() + text + table
+    return struct.pack(_HEAD, _checksum(loading, text, table), len(text), len(table)) + text + table
 
 
-def restore(loading: Loading, size: int, input_shape: "Any") -> "Net | None":
+def restore(loading: Loading, file: "Any", input_shape: "Any") -> "Net | None":
     """None if the snapshot is stale, torn or damaged."""
     try:
-        with open(loading.stem + ".snap", "rb") as file:
-            first = file.read(16)
-            checksum, length = first[:8], int(first[8:].decode())
-            if not 0 < length < size < _MOST:
-                return None
-            facts = file.read(length)
-            table = bytearray(size - length - len(first))
-            file.readinto(table)
+        head = bytearray(16)
+        file.readinto(head)
+        checksum, facts_size, table_size = struct.unpack(_HEAD, head)
+        if facts_size + table_size > _MOST:
+            return None
+        facts = file.read(facts_size)
+        table = bytearray(table_size)
+        file.readinto(table)
         if checksum != _checksum(loading, facts, table):
             return None
         key, arena_size, state_size, kernels, inputs, outputs, weights_key = json.loads(facts)

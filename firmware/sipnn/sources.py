@@ -1,6 +1,5 @@
 """Where weights come from. Reading allocates nothing."""
 
-import os
 import sys
 
 from .errors import DamagedModelError, ModelError
@@ -53,13 +52,6 @@ class StreamSource(Source):
 
 def cut_short(end: int) -> ModelError:
     return DamagedModelError("the weights end before byte %d; copy the .bin again" % end)
-
-
-def file_size(path: str) -> int | None:
-    try:
-        return os.stat(path)[6]
-    except OSError:
-        return None
 
 
 def open_file(path: str) -> "Any":

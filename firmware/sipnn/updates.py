@@ -13,7 +13,7 @@ from .header import STAGED
 from .language import const
 from .loader import Loading, load
 from .model import import_part
-from .sources import Source, file_size
+from .sources import Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,14 +63,14 @@ def update(
     if _size(bin_path) is not None:
         os.rename(bin_path, bin_path + RETIRED)
     os.rename(bin_path + STAGED, bin_path)
-    if file_size(stem + ".snap") is not None:
+    if _size(stem + ".snap") is not None:
         gc.collect()
         import_part("snapshot").save_snapshot(param)
 
 
 def _finish_earlier(param: str, bin_path: str) -> None:
     """A staged .bin holds the only weights of the model if an update was cut between its two renames."""
-    if file_size(bin_path + STAGED) is None:
+    if _size(bin_path + STAGED) is None:
         return
     try:
         with open(bin_path + STAGED, "rb") as staged, Loading(param, staged) as loading:
@@ -80,7 +80,7 @@ def _finish_earlier(param: str, bin_path: str) -> None:
     except (DamagedModelError, UnsupportedModelError):
         committed = False
     except ModelError:
-        if file_size(param) is not None:  # it could not be read, which says nothing about the weights
+        if _size(param) is not None:  # it could not be read, which says nothing about the weights
             raise
         committed = False
     if committed:
@@ -116,7 +116,7 @@ def _fits_beside(bin_path: str, size: int, in_place: bool) -> bool:
     if needed <= free:
         return True
     shortage = "the new weights need %d bytes of flash, and %d are free" % (needed, free)
-    old = file_size(bin_path) or 0
+    old = _size(bin_path) or 0
     if needed > free + (old + block - 1) // block * block:
         raise ModelTooBigError("%s beside the old ones' %d" % (shortage, old))
     if not in_place:
@@ -152,6 +152,13 @@ def _receive_weights(stream: "Any", path: str, size: int) -> None:
             size -= count
 
 
+def _size(path: str) -> int | None:
+    try:
+        return os.stat(path)[6]
+    except OSError:
+        return None
+
+
 def _remove(path: str) -> None:
-    if file_size(path) is not None:
+    if _size(path) is not None:
         os.remove(path)

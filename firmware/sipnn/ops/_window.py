@@ -6,5 +6,5 @@ if TYPE_CHECKING:
 
 
 def check_axis(outputs: int, kernel: int, stride: int, dilation: int, pad: int) -> None:
-    require(min(kernel, stride, dilation) > 0 and pad >= 0)
+    require(kernel > 0 and stride > 0 and dilation > 0 and pad >= 0)
     require(outputs * stride + kernel * dilation + pad < 1 << 29)

@@ -27,15 +27,17 @@ class ModelFiles:
 def read_model(param_path: str | Path, input_shape: Sequence[int] | None = None) -> ModelFiles:
     with model_errors(), runtime("loader").Loading(str(param_path), None) as loading:
         with _imported_parts() as imported:
-            snapshot = runtime("snapshot").make(loading, input_shape)
+            loading.check_param()
+            loading.open_weights("load")
+            model = loading.parse(input_shape)
+        snapshot = runtime("snapshot").make(loading, model, input_shape)
         header = loading.header
         if header and input_shape is not None:
             raise SipnnError("an input shape is for stock ncnn files: a converted model has its own")
         packed = loading.source.fetch(header.metadata_at, header.metadata_size) if header else None
-    _, arena_size, _, kernels, *_ = json.loads(snapshot[16:].partition(b"\n")[0])
     metadata = json.loads(zlib.decompress(packed)) if packed else {}
     paths = Path(param_path), Path(loading.stem + ".bin")
-    return ModelFiles(*paths, input_shape, arena_size, kernels, metadata, snapshot, frozenset(imported))
+    return ModelFiles(*paths, input_shape, model.arena_size, model.kernels, metadata, snapshot, frozenset(imported))
 
 
 @contextmanager
