@@ -14,7 +14,19 @@ from .kernels.text import BLOBS_AT, INPUTS, KIND_END, NAMES_END
 from .layers import is_image_layer
 from .model import import_part
 from .proof import form_of, image_views
-from .record import AT, DECODER, DECODER_ARGUMENT, HEIGHT, KERNEL, LENGTH, LINE, MAX_BYTES, PLAN, RING, STORED_AT
+from .record import (
+    AT,
+    DECODER,
+    DECODER_ARGUMENT,
+    HEIGHT,
+    KERNEL,
+    LENGTH,
+    LINE,
+    MAX_BYTES,
+    PLAN,
+    RING,
+    STORED_AT,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -54,7 +54,9 @@ def read(tensor: "Tensor") -> list[float]:
 
 
 def read_scales(source: "Source", at: int, count: int) -> "tuple[tuple[float, ...], tuple[int, ...]]":
-    scales, zero_points = zip(*[struct.unpack("<fi", source.fetch(at + 8 * index, 8)) for index in range(count)])
+    scales, zero_points = zip(
+        *[struct.unpack("<fi", source.fetch(at + 8 * index, 8)) for index in range(count)]
+    )
     require(all(1e-37 < scale < 1e37 for scale in scales))
     return scales, zero_points
 

@@ -1,4 +1,4 @@
-"""Where blobs enter, fork, change shape and leave. The ids from 20 on are sipnn's own, and ncnn ignores them."""
+"""Where blobs enter, fork, change shape and leave. Ids from 20 on are sipnn's own, which ncnn ignores."""
 
 from ..errors import DamagedModelError, require
 from ..language import const

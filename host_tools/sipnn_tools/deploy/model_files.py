@@ -37,7 +37,9 @@ def read_model(param_path: str | Path, input_shape: Sequence[int] | None = None)
         packed = loading.source.fetch(header.metadata_at, header.metadata_size) if header else None
     metadata = json.loads(zlib.decompress(packed)) if packed else {}
     paths = Path(param_path), Path(loading.stem + ".bin")
-    return ModelFiles(*paths, input_shape, model.arena_size, model.kernels, metadata, snapshot, frozenset(imported))
+    return ModelFiles(
+        *paths, input_shape, model.arena_size, model.kernels, metadata, snapshot, frozenset(imported)
+    )
 
 
 @contextmanager

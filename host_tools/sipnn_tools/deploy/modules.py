@@ -12,7 +12,7 @@ from sipnn_tools.compiler.source import FIRMWARE
 from sipnn_tools.deploy.model_files import ModelFiles
 
 # A lazy import from these packages depends on the model. Any other depends on what the application calls.
-_CHOSEN_BY_MODEL = ("layers", "ops", "stock")
+_CHOSEN_BY_MODEL = ("layers.ncnn", "ops", "stock")
 
 
 def operations_of(model: ModelFiles) -> set[str]:
@@ -52,5 +52,5 @@ def _imported_by(node: ast.AST, module: PurePosixPath) -> Iterator[str]:
             yield origin.as_posix()
             yield from ((origin / alias.name).as_posix() for alias in node.names)
         case ast.Call(func=ast.Name(id="import_part"), args=[ast.Constant(value=str(dotted))]):
-            if dotted.partition(".")[0] not in _CHOSEN_BY_MODEL:
+            if not dotted.startswith(_CHOSEN_BY_MODEL):
                 yield dotted.replace(".", "/")
