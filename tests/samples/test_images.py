@@ -56,6 +56,13 @@ def test_a_folder_has_a_subfolder_a_class_and_clutter(tmp_path):
     assert samples.inputs[0].mean((1, 2, 3, 4)).tolist() == [2, 1]
 
 
+def test_a_large_folder_is_sampled_evenly(tmp_path):
+    for level in range(10):
+        Image.new("L", (6, 4), level).save(tmp_path / f"{level}.png")
+    samples = load_samples(tmp_path, [HWC], takes_pixels=True, most_images=5)
+    assert samples.inputs[0].mean((1, 2, 3, 4)).tolist() == [0, 2, 4, 6, 8] and samples.left_out == 5
+
+
 def test_bad_images_and_unknown_scales_are_named(tmp_path):
     with pytest.raises(SipnnError, match="holds no images"):
         pixels(tmp_path)

@@ -29,6 +29,8 @@ from sipnn_tools.sizes import parse_size
 
 FilePath = str | os.PathLike[str]
 
+_CALIBRATION_VALUES = 1 << 25  # read from a folder, which may be a whole training set
+
 
 def convert(
     model: FilePath,
@@ -71,10 +73,12 @@ def convert(
     _check_flags(source.graph, chosen, input_rows, options)
 
     graph, notes = _prepared(source, chosen, pixels, labels, lean=flash is not None)
-    calibrating, validating = (
-        None if data is None else _load(data, source, pixels is not None, progress)
-        for data in (calibration, validation)
-    )
+    most_images = max(50, _CALIBRATION_VALUES // source.slots[0].size)
+    calibrating = _load(calibration, source, pixels, progress, most_images)
+    validating = _load(validation, source, pixels, progress, None)
+    if calibrating and calibrating.left_out:
+        found = len(calibrating) + calibrating.left_out
+        notes.append(f"Calibration took {len(calibrating)} of the {found} images, evenly spread.")
     samples = validating or calibrating or source.random_samples(pixels is not None)
     assembler = Assembler(graph, chosen, budgets, input_rows, calibrating or samples, progress)
     made = assembler.int8_model(calibrating, options) if chosen == "int8" else assembler.float_model()
@@ -192,9 +196,13 @@ def _prepared(
     return replace(graph, metadata=metadata, labels=names), notes
 
 
-def _load(data: Data, source: Source, takes_pixels: bool, progress: Progress) -> Samples:
-    scale = source.pixel_scale if are_pictures(data) and not takes_pixels else None
-    return load_samples(data, source.slots, takes_pixels, scale, progress)
+def _load(
+    data: Data | None, source: Source, pixels: Pixels | None, progress: Progress, most_images: int | None
+) -> Samples | None:
+    if data is None:
+        return None
+    scale = source.pixel_scale if are_pictures(data) and not pixels else None
+    return load_samples(data, source.slots, pixels is not None, scale, progress, most_images)
 
 
 def _on_pixels(reference: Reference, slot: Slot, pixels: Pixels) -> Reference:

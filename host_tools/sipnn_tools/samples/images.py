@@ -17,12 +17,15 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES
 
 
-def read_images(path: Path, slot: Slot, progress: Progress) -> Samples:
+def read_images(path: Path, slot: Slot, progress: Progress, most: int | None) -> Samples:
     """One image, or all in and below a folder, sorted by path. A subfolder's name is its images' class."""
     folder = path if path.is_dir() else path.parent
     names = _image_names(path) if path.is_dir() else [Path(path.name)]
     if not names:
         raise SipnnError(f"the folder holds no images ({', '.join(_SUFFIXES)}).")
+    found = len(names)
+    if most and found > most:
+        names = [names[index * found // most] for index in range(most)]
     values = np.empty((len(names), *slot.shape), np.float32)
     for index, name in enumerate(names):
         try:
@@ -32,7 +35,7 @@ def read_images(path: Path, slot: Slot, progress: Progress) -> Samples:
         progress("Reading images", index + 1, len(names))
     classed = all(len(name.parts) > 1 for name in names)
     answers = np.array([name.parts[0] for name in names]) if classed else None
-    return Samples([values], answers, [name.as_posix() for name in names], pictures=True)
+    return Samples([values], answers, [name.as_posix() for name in names], True, found - len(names))
 
 
 def _image_names(folder: Path) -> list[Path]:

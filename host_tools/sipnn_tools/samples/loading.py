@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -36,16 +37,19 @@ def load_samples(
     takes_pixels: bool = False,
     scale: Pixels | None = None,
     progress: Progress = quiet,
+    most_images: int | None = None,
 ) -> Samples:
     """`data` is a source for each input in turn, or one .npz or table that holds them all.
 
     Pixels are returned as they are if the model `takes_pixels`. Otherwise image files need a `scale`.
+    Of a folder with more than `most_images`, that many are read, evenly spread, if it is the only source.
     """
     sources = [data] if isinstance(data, str | os.PathLike | np.ndarray) else list(data)
     if len(sources) == len(slots):
-        parts = [_read(source, [slot], progress) for source, slot in zip(sources, slots, strict=True)]
+        most = most_images if len(slots) == 1 else None
+        parts = [_read(source, [slot], progress, most) for source, slot in zip(sources, slots, strict=True)]
     elif len(sources) == 1 and _name(sources[0]).lower().endswith((".npz", *_TABLES)):
-        parts = [_read(sources[0], slots, progress)]
+        parts = [_read(sources[0], slots, progress, None)]
     else:
         raise SipnnError(
             f"the model's inputs are {', '.join(repr(slot.name) for slot in slots)}, but the samples come in "
@@ -53,7 +57,7 @@ def load_samples(
             "or one .npz with an array named after each."
         )
     answers = next((part.answers for part in parts if part.answers is not None), None)
-    samples = Samples([values for part in parts for values in part.inputs], answers, parts[0].names)
+    samples = replace(parts[0], inputs=[x for part in parts for x in part.inputs], answers=answers)
     if len({len(values) for values in samples.inputs}) > 1:
         counts = (f"{len(x)} for {slot.name!r}" for x, slot in zip(samples.inputs, slots, strict=True))
         raise SipnnError(f"every input needs the same number of samples, but there are {', '.join(counts)}.")
@@ -98,14 +102,14 @@ def _name(source: Source) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the array"
 
 
-def _read(source: Source, slots: Sequence[Slot], progress: Progress) -> Samples:
+def _read(source: Source, slots: Sequence[Slot], progress: Progress, most: int | None) -> Samples:
     try:
         if not isinstance(source, str | os.PathLike):
             samples = Samples([np.asarray(source)])
         elif not (path := Path(source)).exists():
             raise SipnnError("there is no such file or folder.")
         elif are_pictures(path):
-            samples = read_images(path, slots[0], progress)
+            samples = read_images(path, slots[0], progress, most)
         elif path.suffix.lower() in _ARRAYS:
             samples = read_arrays(path, slots)
         elif path.suffix.lower() in _TABLES:
