@@ -258,8 +258,8 @@ def group_norm(m):
 
 @makes("Normalize")
 def normalize(m):
-    shape, shared, (space, channels) = m.shape(3), m.pick(0, 1), m.pick((0, 1), (1, 0), (1, 1))
-    m.put_raw(count := 1 if shared else shape[0])
+    shape, shared, (space, channels) = m.shape(), m.pick(0, 1), m.pick((0, 1), (1, 0), (1, 1))
+    m.put_raw(count := 1 if shared or len(shape) < 3 else shape[0])
     return {0: space, 4: channels, 1: shared, 2: m.maybe(2.0), 3: count, 9: m.between(0, 2)}, shape
 
 

@@ -100,8 +100,9 @@ def group_norm(layer: Layer) -> Tensor:
 
 @reads("Normalize", eps_mode=("added", "floor_of_length", "floor_of_square"))
 def normalize(layer: Layer) -> Tensor:
-    x, build, eps = layer.input(3), layer.build, _epsilon(layer)
-    axes = [1] * bool(layer["across_channels"]) + [2, 3] * bool(layer["across_space"])
+    given, build, eps = layer.input(), layer.build, _epsilon(layer)
+    x = build.reshape(given, (1, 1, -1)) if given.rank < 4 else given  # a vector or a matrix is one channel
+    axes = [1] * bool(layer["across_channels"]) + [*range(2, x.rank)] * bool(layer["across_space"])
     check(axes, "it normalises across nothing")
     square = reduced(build, "ReduceSumSquare", x, axes)
     if layer["eps_mode"] == "added":
@@ -111,7 +112,8 @@ def normalize(layer: Layer) -> Tensor:
             square, "clip", eps * (eps if layer["eps_mode"] == "floor_of_length" else 1), math.inf
         )
     y, scales = build.binary("mul", x, build.unary(square, "power", -0.5)), layer.weights.raw(layer["scales"])
-    return build.binary("mul", y, scales[0] if layer["shared"] else per_channel(x, scales))
+    y = build.binary("mul", y, scales[0] if layer["shared"] else per_channel(x, scales))
+    return build.reshape(y, given.shape)
 
 
 @reads("Softmax")

@@ -1,0 +1,42 @@
+"""How far float models are from onnxruntime, in the runtime and in ncnn, as a share of the output's range.
+
+python benchmarks/float_accuracy.py [FOLDER OF REFERENCE MODELS]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+import sipnn_tools
+from sipnn_tools.read.onnx import float_reference, read_onnx
+from support.float_pairs import error_in_range, in_ncnn, in_runtime
+
+MODELS = ("kws", "ic", "vww", "ad", "mnist")
+SAMPLES = 20
+
+
+def errors(model: Path, dtype: str, stem: Path) -> list[float]:
+    samples = np.load(model.with_name("calibration.npy"))[:SAMPLES]
+    reference = float_reference(model, read_onnx(model))
+    param = sipnn_tools.convert(model, stem, dtype=dtype, board="unix").paths[0]
+    return [
+        max(error_in_range(run(param, [x]), reference([x])) for x in samples) for run in (in_runtime, in_ncnn)
+    ]
+
+
+def main() -> None:
+    shared = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).resolve().parents[2] / "shared")
+    print("| model | fp32 | fp32 in ncnn | fp16 | fp16 in ncnn |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in MODELS:
+            model = shared / "models" / name / "model.onnx"
+            found = [each for dtype in ("fp32", "fp16") for each in errors(model, dtype, Path(folder, name))]
+            print(f"| {name} |", " | ".join(f"{each:.1e}" for each in found), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
