@@ -5,6 +5,7 @@ python benchmarks/endurance.py [FOLDER OF REFERENCE MODELS]
 
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import sipnn_tools
 from sipnn_tools.board.connection import Emulator, connect
 from sipnn_tools.board.host import load_here
-from sipnn_tools.cli.terminal import table
 from sipnn_tools.deploy.install import deploy
 from support import boards
 from support.boards import PRELUDE, W25Q, as_files, ask, dense_pair, digits_pair, expected
@@ -143,16 +143,23 @@ def vww_from_nor(models: Path) -> list[Row]:
     return rows
 
 
-def main() -> None:
-    models = Path(sys.argv[1]) if len(sys.argv) > 1 else boards.ROOT.parent / "shared" / "models"
-    with tempfile.TemporaryDirectory() as folder:
-        rows = leaks() + power_cuts(Path(folder))
+def checks(models: Path) -> Iterator[Row]:
     if (models / "vww").is_dir():
-        rows += vww_from_nor(models)
+        yield from vww_from_nor(models)
     else:
         print(f"vww is left out, as it is not in {models}")
-    table([(check, result, "ok" if passed else "FAILED") for check, result, passed in rows])
-    sys.exit(not all(passed for *_, passed in rows))
+    yield from leaks()
+    with tempfile.TemporaryDirectory() as folder:
+        yield from power_cuts(Path(folder))
+
+
+def main() -> None:
+    failed = False
+    models = Path(sys.argv[1]) if len(sys.argv) > 1 else boards.ROOT.parent / "shared" / "models"
+    for check, result, passed in checks(models):
+        print(f"{check:34}{result:50}{'ok' if passed else 'FAILED'}", flush=True)
+        failed |= not passed
+    sys.exit(failed)
 
 
 if __name__ == "__main__":
