@@ -16,4 +16,4 @@ def needs(y: "Image", x: "Image", parts: int) -> tuple[int, int, int]:
     require(0 < parts <= x[2])
     size = ((x[2] + parts - 1) // parts + 3) & -4
     require((parts - 1) * size < x[2])
-    return 16, UNIT_HEADER + 4 * size, (y[2] + 3) // 4 * parts
+    return 20, UNIT_HEADER + 4 * size, (y[2] + 3) // 4 * parts

@@ -30,5 +30,5 @@ def needs(
     check_axis(y[1], kernel_w, stride_w, dilation_w, pad_left)
     require(0 <= pad_value <= 255 and y[2] == x[2])
     taps = kernel_h * kernel_w
-    # Scratch lists the taps' addresses, then a pixel of padding or else a unit with widened weights.
-    return 4 * taps + max(16 + x[2], UNIT_HEADER + 20 * taps), UNIT_HEADER + 4 * taps, (x[2] + 3) // 4
+    # Scratch has a word for each tap, then sums and a pixel of padding, or else the tuned kernel's list.
+    return 4 * taps + max(16 + x[2], 48 + 20 * taps), UNIT_HEADER + 4 * taps, (x[2] + 3) // 4
