@@ -13,17 +13,27 @@ def row_at(op: ptr32, image: int, row: int) -> int:
     )
 
 
+def start_sums(a32: ptr32, sums: int, w32: ptr32, header: int) -> None:
+    a32[sums] = w32[header]
+    a32[sums + 1] = w32[header + 1]
+    a32[sums + 2] = w32[header + 2]
+    a32[sums + 3] = w32[header + 3]
+
+
 def store_scaled(a8: ptr8, out: int, count: int, a32: ptr32, sums: int, w32: ptr32, header: int) -> None:
     """Write clamp(sum * multiplier >> 32) for the first channels of a unit.
 
     A multiplier is below 2**30 and a multiple of 1024, so two products within 31 bits give this exactly.
     """
-    for channel in range(count):
-        total = a32[sums + channel]
-        multiplier = w32[header + 4 + channel] >> 10
-        value = ((total >> 10) * multiplier + ((total & 1023) * multiplier >> 10)) >> 12
-        if value < 0:
+    header += 4
+    while count:
+        count -= 1
+        value = a32[sums + count]
+        if value >> 31:  # negative, as half of them are before a ReLU
             value = 0
-        elif value > 255:
-            value = 255
-        a8[out + channel] = value
+        else:
+            multiplier = w32[header + count] >> 10
+            value = ((value >> 10) * multiplier + ((value & 1023) * multiplier >> 10)) >> 12
+            if value >> 8:
+                value = 255
+        a8[out + count] = value

@@ -1,9 +1,10 @@
-"""int8 convolution: for each pixel, gather its patch and multiply it by each unit."""
+"""int8 convolution: for each pixel, find its patch's lines and multiply them by each unit."""
 
 from ..language import ptr8, ptr32, ptrf
 from ..record import (
     CHANNELS,
     DILATION_H,
+    DILATION_W,
     HEIGHT,
     KERNEL_H,
     KERNEL_W,
@@ -24,7 +25,7 @@ from ..record import (
     Y,
 )
 from ._dot import accumulate
-from ._image import row_at, store_scaled
+from ._image import row_at, start_sums, store_scaled
 from ._patch import GROUPS, gather
 
 
@@ -34,22 +35,29 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
     units = (outputs + 3) >> 2  # in a group
     line = (op[KERNEL_W] * depth + 3) & -4
     sums = op[SCRATCH] >> 2
-    patch = op[SCRATCH] + 16
+    patch = op[SCRATCH] + 16 + 4 * op[KERNEL_H]
+    # A line of the patch is read where it lies if it starts between column 0 and this one.
+    last_left = op[X + WIDTH] - op[KERNEL_W] if op[GROUPS] | op[DILATION_W] == 1 else -1
     for group in range(op[UNIT] // units, (op[UNIT_END] - 1) // units + 1):
         first = max(op[UNIT], group * units)
         last = min(op[UNIT_END], (group + 1) * units)
         for y in range(op[ROW], op[ROW_END]):
             out = row_at(op, Y, y) + group * outputs
             for x in range(op[Y + WIDTH]):
+                left = x * op[STRIDE_W] - op[PAD_LEFT]
                 for tap in range(op[KERNEL_H]):
                     top = y * op[STRIDE_H] - op[PAD_TOP] + tap * op[DILATION_H]
                     row = row_at(op, X, top) + group * depth if 0 <= top < op[X + HEIGHT] else -1
-                    gather(op, a8, patch + tap * line, row, x * op[STRIDE_W] - op[PAD_LEFT], depth)
-                for unit in range(first, last):
-                    at = op[WEIGHTS] + (unit - op[UNIT]) * op[UNIT_SIZE]
-                    for channel in range(4):
-                        a32[sums + channel] = w32[(at >> 2) + channel]
-                    accumulate(a32, sums, a8, patch, op[KERNEL_H] * line, 128, w8, at + UNIT_HEADER)
-                    channel = (unit - group * units) << 2
-                    store_scaled(a8, out + channel, min(4, outputs - channel), a32, sums, w32, at >> 2)
+                    if row >= 0 and 0 <= left <= last_left:
+                        a32[sums + 4 + tap] = row + left * depth
+                    else:
+                        a32[sums + 4 + tap] = patch + tap * line
+                        gather(op, a8, patch + tap * line, row, left, depth)
+                at = op[WEIGHTS] + (first - op[UNIT]) * op[UNIT_SIZE]
+                for channel in range((first - group * units) << 2, (last - group * units) << 2, 4):
+                    header = at >> 2
+                    start_sums(a32, sums, w32, header)
+                    accumulate(a32, sums, a8, op[KERNEL_H], line, 128, w8, at + UNIT_HEADER)
+                    store_scaled(a8, out + channel, min(4, outputs - channel), a32, sums, w32, header)
+                    at += op[UNIT_SIZE]
                 out += op[Y + CHANNELS]

@@ -3,7 +3,7 @@
 from ..language import ptr8, ptr32, ptrf
 from ..record import AT, CHANNELS, IDS, SCRATCH, UNIT, UNIT_END, UNIT_HEADER, UNIT_SIZE, WEIGHTS, X, Y
 from ._dot import accumulate
-from ._image import store_scaled
+from ._image import start_sums, store_scaled
 
 PARTS = IDS
 
@@ -15,10 +15,10 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
     for unit in range(op[UNIT], op[UNIT_END]):
         part = unit % op[PARTS]
         if part == 0:
-            for channel in range(4):
-                a32[sums + channel] = w32[(at >> 2) + channel]
+            start_sums(a32, sums, w32, at >> 2)
         left = op[X + CHANNELS] - part * size
-        accumulate(a32, sums, a8, op[X + AT] + part * size, min(size, left), 0, w8, at + UNIT_HEADER)
+        a32[sums + 4] = op[X + AT] + part * size
+        accumulate(a32, sums, a8, 1, min(size, left), 0, w8, at + UNIT_HEADER)
         if part == op[PARTS] - 1:
             channel = unit // op[PARTS] << 2
             count = min(4, op[Y + CHANNELS] - channel)

@@ -11,6 +11,8 @@ import itertools
 from sipnn_tools.compiler.registers import use_registers
 from sipnn_tools.compiler.source import Function, Intrinsic, Module
 
+_SHIFTS = {"ptr8": "", "ptr32": " << 2"}  # from an index to bytes
+
 
 def viper_source(module: Module) -> str:
     needed = list(module.exports.values())
@@ -123,7 +125,7 @@ class _Rewriter(ast.NodeTransformer):
 
 def _share_addresses(tree: ast.FunctionDef) -> None:
     """Viper computes `p[i + 1]` afresh each time, but `q[1]` is one load: so straight code sets `q`."""
-    byte_views = {each.arg for each in tree.args.args if ast.unparse(each.annotation or each) == "ptr8"}
+    kinds = {each.arg: ast.unparse(each.annotation or each) for each in tree.args.args}
     for loop in [each for each in ast.walk(tree) if isinstance(each, ast.For | ast.While)]:
         runs: list[tuple[ast.stmt, str, str, list[ast.Subscript]]] = []
         open_runs: dict[tuple[str, str], list[ast.Subscript]] = {}
@@ -135,7 +137,7 @@ def _share_addresses(tree: ast.FunctionDef) -> None:
                 match node:
                     case ast.Subscript(ast.Name(view), ast.Name(index)) | ast.Subscript(
                         ast.Name(view), ast.BinOp(ast.Name(index), ast.Add(), ast.Constant())
-                    ) if view in byte_views:
+                    ) if kinds.get(view) in _SHIFTS:
                         if (view, index) not in open_runs:
                             runs.append((statement, view, index, open_runs.setdefault((view, index), [])))
                         open_runs[view, index].append(node)
@@ -145,7 +147,9 @@ def _share_addresses(tree: ast.FunctionDef) -> None:
             }
         for statement, view, index, uses in runs:
             if len(uses) > 2:
-                setup = ast.parse(f"{view}_{index} = ptr8(int({view}) + {index})").body[0]
+                setup = ast.parse(
+                    f"{view}_{index} = {kinds[view]}(({index}{_SHIFTS[kinds[view]]}) + int({view}))"
+                ).body[0]
                 loop.body.insert(loop.body.index(statement), setup)
                 for use in uses:
                     use.value = ast.Name(f"{view}_{index}")

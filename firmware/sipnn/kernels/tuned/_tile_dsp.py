@@ -34,22 +34,22 @@ _MINUS_128 = 0xFF80FF80  # in both halves
 def pack(packed: ptr8, lines: ptrs, size: int) -> ptr8:
     """Add a line of each pixel, and return the new end."""
     pixels = pointers(4)
+    fours = integers(4)
     for pixel in unrolled(4):
         pixels[pixel] = lines[pixel]
     end = skip(packed, 8 * size)
     centre = opaque(_MINUS_128)
     while True:
-        for pixel in unrolled(0, 4, 2):
-            first = word_at(pixels[pixel], 0)
-            second = word_at(pixels[pixel + 1], 0)
-            for odd in unrolled(2):
-                left = uxtab16(centre, first, 8 * odd)
-                right = opaque(uxtab16(centre, second, 8 * odd))
-                words(packed)[4 * odd + pixel] = opaque(left)
-                words(packed)[4 * odd + pixel + 1] = right
         for pixel in unrolled(4):
+            fours[pixel] = word_at(pixels[pixel], 0)
             pixels[pixel] = opaque(skip(pixels[pixel], 4))
-        packed = opaque(skip(packed, 32))
+        for odd in unrolled(2):
+            for pixel in unrolled(0, 4, 2):
+                first = held_in(uxtab16(centre, fours[pixel], 8 * odd), 1)
+                second = held_in(uxtab16(centre, fours[pixel + 1], 8 * odd), 2)
+                words(packed)[0] = first
+                words(packed)[1] = second
+                packed = held_in(skip(packed, 8), 0)
         if not before(packed, end):
             return packed
 

@@ -4,7 +4,7 @@ A packed word holds two pixels' inputs, less 128, as `first + (second << 16)`. T
 products, and two such products with LIFT added still keep to their unsigned halves. Adding up those
 words, and separately their top halves, gives both pixels' sums.
 
-With 14 registers a pass makes one channel; with 28, a unit's four.
+A pass makes one channel or, with 28 registers and unless two or fewer are left, a unit's four.
 """
 
 from ...language import ptr8, ptr32
@@ -17,6 +17,7 @@ from ._intrinsics import (
     integers,
     opaque,
     outline,
+    pointers,
     ptrs,
     shift_right,
     signed,
@@ -58,61 +59,61 @@ def pack(packed: ptr8, lines: ptrs, size: int, patch: int) -> ptr8:
 def multiply(tile: ptrs, size: int, count: int) -> None:
     wholes = integers(8)
     tops = integers(8)
+    held = integers(4)
+    outs = pointers(4)
     unit = tile[FIRST_UNIT]
     channel = 0
-    while True:
-        first = 0 if REGISTERS > 14 else channel & 3
-        tile[HEADER] = skip(unit, 4 * first)
-        header = words(tile[HEADER])
-        weights = skip(unit, UNIT_HEADER + (first >> 1 << 2) + (first & 1))
-        for lane in unrolled(4 if REGISTERS > 14 else 1):
-            top = header[lane] - (size >> 1) * LIFT
-            for pair in unrolled(2):
-                tops[2 * lane + pair] = top
-                wholes[2 * lane + pair] = top * 0x10001
-        inputs = tile[PACKED]
-        lift = opaque(LIFT * 0x10001)
-        while True:
-            for odd in unrolled(2):
-                _step(wholes, tops, words(inputs, 16 * odd), skip(weights, 8 * odd), lift)
-            inputs = opaque(skip(inputs, 32))
-            weights = opaque(skip(weights, 16))
-            if not before(inputs, tile[PACKED_END]):
-                break
-        header = words(tile[HEADER])
-        out0 = skip(tile[OUTS], channel)
-        out1 = skip(tile[OUTS + 1], channel)
-        out2 = skip(tile[OUTS + 2], channel)
-        out3 = skip(tile[OUTS + 3], channel)
-        for lane in unrolled(4 if REGISTERS > 14 else 1):
-            multiplier = header[4 + lane]
-            out0[lane] = scaled(wholes[2 * lane] - (tops[2 * lane] << 16), multiplier)
-            out1[lane] = scaled(tops[2 * lane], multiplier)
-            out2[lane] = scaled(wholes[2 * lane + 1] - (tops[2 * lane + 1] << 16), multiplier)
-            out3[lane] = scaled(tops[2 * lane + 1], multiplier)
-            channel += 1
-            if channel == count:
-                return
-        if REGISTERS > 14:
-            unit = weights
-        elif first == 3:
-            unit = skip(weights, -5)
+    for lanes in unrolled(4 if REGISTERS > 14 else 1, 0, -3):
+        while lanes == 1 or count - channel > 2:
+            first = channel & 3 if lanes == 1 else 0
+            tile[HEADER] = skip(unit, 4 * first)
+            weights = skip(unit, UNIT_HEADER + (first >> 1 << 2) + (first & 1))
+            for lane in unrolled(lanes):
+                top = words(tile[HEADER])[lane] - (size >> 1) * LIFT
+                for pair in unrolled(2):
+                    tops[2 * lane + pair] = top
+                    wholes[2 * lane + pair] = top * 0x10001
+            inputs = tile[PACKED]
+            lift = opaque(LIFT * 0x10001)
+            while True:
+                for odd in unrolled(2):
+                    for index in unrolled(4):
+                        held[index] = words(inputs)[4 * odd + index]
+                    for lane in unrolled(lanes):
+                        own = skip(weights, 8 * odd + (lane >> 1 << 2) + (lane & 1))
+                        _step(skip(wholes, 2 * lane), skip(tops, 2 * lane), held, own, lift)
+                inputs = opaque(skip(inputs, 32))
+                weights = opaque(skip(weights, 16))
+                if not before(inputs, tile[PACKED_END]):
+                    break
+            header = words(tile[HEADER])
+            for pixel in unrolled(4):
+                outs[pixel] = skip(tile[OUTS + pixel], channel)
+            for lane in unrolled(lanes):
+                multiplier = header[4 + lane]
+                for pair in unrolled(2):
+                    top = tops[2 * lane + pair]
+                    outs[2 * pair][lane] = scaled(wholes[2 * lane + pair] - (top << 16), multiplier)
+                    outs[2 * pair + 1][lane] = scaled(top, multiplier)
+                if (lanes == 1 or lane > 1) and channel + lane + 1 == count:
+                    return
+            channel += lanes
+            if lanes == 4:
+                unit = weights
+            elif first == 3:
+                unit = skip(weights, -5)
 
 
 @inline
 def _step(wholes: ptr32, tops: ptr32, inputs: ptr32, weights: ptr8, lift: int) -> None:
-    held = integers(4)
-    for index in unrolled(4):
-        held[index] = inputs[index]
-    for lane in unrolled(4 if REGISTERS > 14 else 1):
-        near = signed(weights[(lane >> 1 << 2) + (lane & 1)])
-        far = signed(weights[(lane >> 1 << 2) + (lane & 1) + 2])
-        for pair in unrolled(2):
-            # One product at a time, or there would be too few registers.
-            near = opaque(near)
-            both = opaque(lift + held[pair] * near)
-            far = opaque(far)
-            both = opaque(both + held[2 + pair] * far)
-            wholes[2 * lane + pair] = opaque(wholes[2 * lane + pair] + both)
-            tops[2 * lane + pair] = opaque(tops[2 * lane + pair] + shift_right(both, 16))
-        barrier()
+    near = signed(weights[0])
+    far = signed(weights[2])
+    for pair in unrolled(2):
+        # One product at a time, or there would be too few registers.
+        near = opaque(near)
+        both = opaque(lift + inputs[pair] * near)
+        far = opaque(far)
+        both = opaque(both + inputs[2 + pair] * far)
+        wholes[pair] = opaque(wholes[pair] + both)
+        tops[pair] = opaque(tops[pair] + shift_right(both, 16))
+    barrier()

@@ -85,13 +85,12 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
     tile[SHORT_END] = skip(tile[PACKED], (8 if REGISTERS > 8 else 4) * (size & 15))
     tile[FIRST_UNIT] = weights
     down = row_start(op, X, op[DILATION_H]) - op[X + AT]
-    ring_size = op[X + RING] * op[X + WIDTH] * op[X + CHANNELS]
-    ring_end = skip(a8, op[X + AT] + ring_size)
+    ring_size = op[X + RING] * op[X + WIDTH] * op[X + CHANNELS] if op[X + RING] < op[X + HEIGHT] else 0
     final_left = (op[Y + WIDTH] - 1) * op[STRIDE_W] - op[PAD_LEFT]
     # A line can be packed where it lies if it starts between column 0 and this one.
     last_left = min(op[X + WIDTH] - op[KERNEL_W], final_left) if op[GROUPS] | op[DILATION_W] == 1 else -1
     pixel = 0
-    edges = 0  # a bit for each pixel whose lines cannot all be
+    edges = 0  # a bit for each pixel that may need its lines built
     y = op[ROW]
     while True:
         barrier(tile, corners)
@@ -142,8 +141,9 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
                 if not before(packed, tile[PACKED_END]):
                     break
                 for index in unrolled(4):
-                    source = skip(tile[LINES + index], down)
-                    tile[LINES + index] = source if before(source, ring_end) else skip(source, -ring_size)
+                    tile[LINES + index] = skip(tile[LINES + index], down)
+                if ring_size:
+                    _wrap(skip(tile, LINES), skip(a8, op[X + AT] + ring_size), ring_size)
             if DSP:
                 multiply_dsp(tile, count)
             elif REGISTERS > 8:
@@ -157,6 +157,13 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
                 break
         if y >= op[ROW_END]:
             return
+
+
+@inline
+def _wrap(lines: ptrs, end: ptr8, size: int) -> None:
+    for index in unrolled(4):
+        if not before(lines[index], end):
+            lines[index] = skip(lines[index], -size)
 
 
 @outline
@@ -180,23 +187,26 @@ def _fetch_edges(
 
 @inline
 def _line(op: ptr32, spare: ptr8, image: ptr8, top: int, left: int, depth: int, line: int) -> ptr8:
+    columns = 0  # that are left to copy
+    row = image
+    if 0 <= top < op[X + HEIGHT]:
+        columns = op[KERNEL_W]
+        row = skip(image, row_start(op, X, top))
+        if op[GROUPS] | op[DILATION_W] == 1 and 0 <= left <= op[X + WIDTH] - columns:
+            return skip(row, left * depth)
     padding = op[PAD_VALUE] * 0x01010101
-    while True:
+    while line:
         line -= 4
         words(spare, line)[0] = padding
-        if line == 0:
-            break
-    if 0 <= top < op[X + HEIGHT]:
-        row = skip(image, row_start(op, X, top))
-        column = 0
-        while column < op[KERNEL_W]:
-            barrier()
-            x = left + column * op[DILATION_W]
-            count = 1
-            if 0 <= x < op[X + WIDTH]:
-                source = skip(row, x * op[X + CHANNELS])
-                if op[GROUPS] | op[DILATION_W] == 1:
-                    count = min(op[KERNEL_W] - column, op[X + WIDTH] - x)
-                move(skip(spare, column * depth), source, count * depth)
-            column += count
+    target = spare
+    while columns:
+        barrier()
+        count = 1
+        if 0 <= left < op[X + WIDTH]:
+            if op[GROUPS] | op[DILATION_W] == 1:
+                count = min(columns, op[X + WIDTH] - left)
+            move(target, skip(row, left * op[X + CHANNELS]), count * depth)
+        target = skip(target, count * depth)
+        left += count * op[DILATION_W]
+        columns -= count
     return spare

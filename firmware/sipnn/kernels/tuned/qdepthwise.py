@@ -61,24 +61,26 @@ from ._intrinsics import (
 from ._rows import row_start
 from ._scale import scaled
 
-# A region's numbers. Steps and what is added after a row come in pairs: for the input, then for the output.
-_BIASES = 0
-_MULTIPLIERS = 4
-_STEPS = 8
-_DOWN = 10
-_ROW_SIZE = 12
-_ROWS = 13
-_ROWS_LEFT = 14
-_CHANNELS_LEFT = 15
-_INSIDE = 16
-_NUMBERS = 17
+# The list starts with a unit's biases. This follows its entries.
+_MULTIPLIERS = 0
+_STEP = 4  # from pixel to pixel in the input
+_OUT_STEP = 5
+_CHANNELS_LEFT = 6
+
+# A region's numbers.
+_DOWN = 0  # from the end of a row to the next in the input
+_OUT_DOWN = 1
+_ROW_SIZE = 2
+_ROWS = 3
+_ROWS_LEFT = 4
+_INSIDE = 5
+_NUMBERS = 6
 
 # Its pointers.
 _LIST = 0
 _LIST_END = 1
-_OUT = 2
-_ROW_END = 3
-_POINTERS = 4
+_ROW_END = 2
+_POINTERS = 3
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
@@ -96,13 +98,13 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
         columns = _alike(skip(op, 1), left, op[Y + WIDTH] - x)
         numbers[_ROWS] = rows
         channels = op[Y + CHANNELS]
-        numbers[_STEPS] = op[STRIDE_W] * channels
-        numbers[_STEPS + 1] = channels
         numbers[_DOWN] = (op[STRIDE_H] * op[X + WIDTH] - columns * op[STRIDE_W]) * channels
-        numbers[_DOWN + 1] = (op[Y + WIDTH] - columns) * channels
+        numbers[_OUT_DOWN] = (op[Y + WIDTH] - columns) * channels
         numbers[_ROW_SIZE] = columns * channels
         order = words(a8, op[SCRATCH])
         _list_taps(op, numbers, places, order, top, left)
+        words(places[_LIST_END])[_STEP] = op[STRIDE_W] * channels
+        words(places[_LIST_END])[_OUT_STEP] = channels
         out = skip(a8, row_start(op, Y, y) + x * channels)
         x += columns
         if x == op[Y + WIDTH]:
@@ -111,7 +113,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
         unit = skip(w8, op[WEIGHTS])
         channel = op[UNIT] << 2
         while True:
-            numbers[_CHANNELS_LEFT] = op[Y + CHANNELS] - channel
+            words(places[_LIST_END])[_CHANNELS_LEFT] = op[Y + CHANNELS] - channel
             _take_unit(op, numbers, places, order, unit)
             _slide(numbers, places, skip(a8, channel), skip(out, channel))
             unit = skip(unit, op[UNIT_SIZE])
@@ -135,6 +137,7 @@ def _list_taps(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, top: int, 
     outside = op[KERNEL_H] * op[KERNEL_W]
     entry = skip(order, outside)
     places[_LIST] = bytes_of(entry)
+    entry = skip(entry, 4)
     inside = 0
     weights = UNIT_HEADER
     while inside < outside:
@@ -167,15 +170,16 @@ def _list_taps(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, top: int, 
 
 @inline
 def _take_unit(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, unit: ptr8) -> None:
-    for index in unrolled(8):
-        numbers[_BIASES + index] = words(unit)[index]
-    entry = words(places[_LIST])
+    biases = words(places[_LIST])
+    _copy_four(biases, words(unit))
+    _copy_four(words(places[_LIST_END]), words(unit, 16))
+    entry = skip(biases, 4)
     padded = skip(order, numbers[_INSIDE])
     if op[PAD_VALUE]:
         tap = padded
         while before(bytes_of(tap), places[_LIST]):
             for lane in range(4):
-                numbers[_BIASES + lane] += op[PAD_VALUE] * signed(unit[tap[0] + lane])
+                biases[lane] += op[PAD_VALUE] * signed(unit[tap[0] + lane])
             tap = skip(tap, 1)
     while before(bytes_of(order), bytes_of(padded)):
         weights = skip(unit, order[0])
@@ -195,48 +199,74 @@ def _take_unit(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, unit: ptr8
 
 
 @inline
+def _copy_four(target: ptr32, source: ptr32) -> None:
+    four = integers(4)
+    for index in unrolled(4):
+        four[index] = source[index]
+    for index in unrolled(4):
+        target[index] = four[index]
+
+
+@inline
 def _slide(numbers: ptr32, places: ptrs, image: ptr8, out: ptr8) -> None:
     sums = integers(4)
+    fields = integers(7)
     numbers[_ROWS_LEFT] = numbers[_ROWS]
     while True:
         places[_ROW_END] = skip(out, numbers[_ROW_SIZE])
         while True:
-            places[_OUT] = out
             barrier()
             entry = places[_LIST]
             for lane in unrolled(4):
-                sums[lane] = numbers[_BIASES + lane]
-            _hold(sums)
+                sums[lane] = words(entry)[lane]
+            entry = skip(entry, 16)
+            if DSP:
+                entry = held_in(entry, 0)
+                _hold(sums)
             if DSP and numbers[_INSIDE] == 9:
                 for _ in unrolled(4):
                     entry = _pair(sums, image, entry)
-                _last_of_nine(sums, image, entry)
+                entry = _last_of_nine(sums, image, entry)
             else:
-                while before(entry, places[_LIST_END]):
+                end = places[_LIST_END]
+                while before(entry, places[_LIST_END] if DSP else end):
                     entry = _pair(sums, image, entry) if DSP else _tap(sums, image, entry)
-            for lane in unrolled(4):
-                sums[lane] = scaled(sums[lane], numbers[_MULTIPLIERS + lane])
-            _hold(sums)
-            out = places[_OUT]
-            count = numbers[_CHANNELS_LEFT]
-            if count > 3:
-                out[3] = sums[3]
-                out[2] = sums[2]
-                out[1] = sums[1]
+            if DSP:
+                for index in unrolled(7):
+                    fields[index] = words(entry)[index]
+                for index in unrolled(7):
+                    fields[index] = held_in(fields[index], 1 + index)
+                _store(sums, fields, out)
+                image = held_in(skip(image, fields[_STEP]), 12)
+                out = held_in(skip(out, fields[_OUT_STEP]), 14)
             else:
-                out[count - 1] = sums[2]
-                out[count >> 1] = sums[1]
-                barrier(out)
-            out[0] = sums[0]
-            image = skip(image, numbers[_STEPS])
-            out = skip(out, numbers[_STEPS + 1])
+                _store(sums, words(entry), out)
+                image = skip(image, words(entry)[_STEP])
+                out = skip(out, words(entry)[_OUT_STEP])
             if not before(out, places[_ROW_END]):
                 break
         numbers[_ROWS_LEFT] -= 1
         if numbers[_ROWS_LEFT] == 0:
             return
         image = skip(image, numbers[_DOWN])
-        out = skip(out, numbers[_DOWN + 1])
+        out = skip(out, numbers[_OUT_DOWN])
+
+
+@inline
+def _store(sums: ptr32, fields: ptr32, out: ptr8) -> None:
+    for lane in unrolled(4):
+        sums[lane] = scaled(sums[lane], fields[_MULTIPLIERS + lane])
+    if DSP:
+        _hold(sums)
+    count = fields[_CHANNELS_LEFT]
+    if count > 3:
+        for lane in unrolled(3, 0, -1):
+            out[lane] = sums[lane]
+    else:  # a channel that is not there goes where one that is will overwrite it
+        out[count - 1] = sums[2]
+        out[count >> 1] = sums[1]
+        barrier(out)
+    out[0] = sums[0]
 
 
 @inline
@@ -246,41 +276,47 @@ def _two_taps(first: int, second: int, upper: int) -> int:
 
 
 @inline
-def _pair(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
-    # Rising registers make these loads one instruction.
-    fields = integers(6)
+def _load_entry(fields: ptr32, entry: ptr8) -> ptr8:
+    """Rising registers make these loads one instruction."""
     for index in unrolled(6):
         fields[index] = words(entry)[index]
     entry = held_in(skip(entry, 24), 0)
     for index in unrolled(6):
         fields[index] = held_in(fields[index], 1 + index)
+    return entry
+
+
+@inline
+def _pair(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
+    fields = integers(6)
+    entry = _load_entry(fields, entry)
     first = word_at(image, fields[0])
     second = word_at(image, fields[1])
+    for upper in unrolled(2):
+        fields[upper] = opaque(_two_taps(first, second, upper))
     for lane in unrolled(4):
-        inputs = uxtb16(_two_taps(first, second, lane >> 1), 8 * (lane & 1))
-        sums[lane] = smlad(inputs, fields[2 + lane], sums[lane])
+        fields[lane >> 1] = opaque(fields[lane >> 1])  # one lane at a time, for want of registers
+        sums[lane] = smlad(uxtb16(fields[lane >> 1], 8 * (lane & 1)), fields[2 + lane], sums[lane])
         _hold(sums)
     barrier()
     return entry
 
 
 @inline
-def _last_of_nine(sums: ptr32, image: ptr8, entry: ptr8) -> None:
-    weights = integers(4)
-    for lane in unrolled(4):
-        weights[lane] = words(entry)[2 + lane]
-    inputs = word_at(image, words(entry)[0])
+def _last_of_nine(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
+    fields = integers(6)
+    entry = _load_entry(fields, entry)
+    inputs = word_at(image, fields[0])
     for lane in unrolled(4):
         both = uxtb16(inputs, 8 * (lane & 1))
-        weight = low_half(held_in(weights[lane], 3 + lane))
-        sums[lane] += (high_half(both) if lane >> 1 else low_half(both)) * weight
+        sums[lane] += (high_half(both) if lane >> 1 else low_half(both)) * low_half(fields[2 + lane])
+    return entry
 
 
 @inline
 def _hold(sums: ptr32) -> None:
-    if DSP:
-        for lane in unrolled(4):
-            sums[lane] = held_in(sums[lane], 8 + lane)
+    for lane in unrolled(4):
+        sums[lane] = held_in(sums[lane], 8 + lane)
 
 
 @inline
