@@ -35,6 +35,11 @@ def test_one_sample_needs_no_axis(tmp_path, array):
     assert np.array_equal(load_samples(saved(tmp_path, array), [IMAGE]).inputs[0], X[:1, None])
 
 
+def test_a_model_with_a_fixed_batch_is_suspected():
+    with pytest.raises(SipnnError, match="If 8 is the batch"):
+        load_samples(np.zeros((30, 4)), [Slot("x", (8, 4))])
+
+
 def test_a_vector_is_many_samples_of_one_value():
     assert len(load_samples(np.arange(7), [Slot("x", (1, 1))])) == 7
 

@@ -9,6 +9,7 @@ from sipnn_tools.sizes import format_size
 from sipnn_tools.write.pair import Pair
 
 _FEW_SAMPLES = 10
+_FEW_WEIGHTS = 4096  # bytes, below which int8's biases and multipliers take back what it saves
 
 
 def float_cost(program: Program, board: Board) -> str | None:
@@ -51,7 +52,10 @@ def few_samples(calibration: Samples | None) -> str | None:
 
 def int8_hint(made: Assembled) -> str:
     """For an fp32 model."""
-    flash = len(made.pair.bin) - sum(len(line.weights) for line in made.lines) * 3 // 4
+    weights = sum(len(line.weights) for line in made.lines)
+    if weights < _FEW_WEIGHTS:
+        return "With --calibration DATA it would be int8: faster, and in need of no FPU."
+    flash = len(made.pair.bin) - weights * 3 // 4
     activations = max(usage.activations for usage in made.plan.usage)
     arena = made.plan.arena_size - activations * 3 // 4
     return (

@@ -158,6 +158,8 @@ def _shape_problem(shape: Shape, slot: Slot) -> str:
         advice = "They look channels first (NCHW): save x.transpose(0, 2, 3, 1) instead."
     elif sorted(found) == sorted(wanted):
         advice = "Their axes are in another order: transpose them."
+    elif slot.shape[0] > 1 and found == _squeezed(slot.shape[1:]):
+        advice = f"If {slot.shape[0]} is the batch that the model was exported with, export it with 1."
     elif math.prod(found) == slot.size:
         advice = "Reshape them, if their values are in the model's order."
     return (
