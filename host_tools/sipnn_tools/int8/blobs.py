@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sipnn.layers.image import SHAPE
 from sipnn_tools.graph import ops
@@ -67,7 +68,7 @@ class Blobs:
         assert blob.grid
         if not functions and blob.grid.same(grid):
             return blob
-        values = (np.arange(256) - blob.grid.zero) * blob.grid.scale
+        values: NDArray[np.floating] = (np.arange(256) - blob.grid.zero) * blob.grid.scale
         for function in functions:
             values = apply(function, values)
         levels = grid.levels(np.nan_to_num(values))

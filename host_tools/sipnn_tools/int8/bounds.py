@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import sources
@@ -49,7 +51,7 @@ def with_zero(reach: Reals) -> Reals:
     return np.stack([np.minimum(reach[0], 0), np.maximum(reach[1], 0)])
 
 
-def _ends(candidates: Reals) -> Reals:
+def _ends(candidates: NDArray[Any]) -> Reals:
     rows = candidates.reshape(-1, candidates.shape[-1])
     return np.stack([rows.min(0), rows.max(0)]).astype(np.float64)
 
@@ -67,11 +69,15 @@ def _reach(node: Node, graph: Graph, inputs: list[Reals]) -> Reals:
             pairs = ((low, high), (high, low))
             return np.stack([linear.times(rising, a) + linear.times(falling, b) for a, b in pairs]) + op.bias
         case ops.Unary():
-            near_zero = np.linspace(*x.clip(-8, 8), _PROBES).clip(*x)  # where the functions bend
-            return _ends(apply(op, np.concatenate([np.linspace(*x, _PROBES), near_zero, np.clip([[0]], *x)])))
+            (low, high), bending = x, x.clip(-8, 8)
+            probes = [np.linspace(each[0], each[1], _PROBES) for each in (x, bending)] + [0 * x]
+            return _ends(apply(op, np.concatenate(probes).clip(low, high)))
         case ops.Binary(kind="add" | "sub" | "mul" | "max" | "min"):
             function = {"sub": np.subtract, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
             return _ends(function.get(op.kind, np.add)(x[:, None], inputs[1]))
+        case ops.Binary(kind="div"):
+            with np.errstate(all="ignore"):
+                return np.where(inputs[1].prod(0) > 0, _ends(x[:, None] / inputs[1]), _ANY)
         case ops.Pool():
             return with_zero(x) if op.count_pads else x
         case ops.Resize():

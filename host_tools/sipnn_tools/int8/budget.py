@@ -36,7 +36,7 @@ def within_budget(recipe: Recipe, budget: int, feeds: Tensors | None, progress: 
         harm = _output_errors(recipe, feeds, progress)
     else:
         harm = {node.outputs[0]: _weight_error(recipe, node) for node in nodes}
-    return replace(recipe, four_bits=_choose(savings, harm, excess))
+    return replace(recipe, four_bits=cheapest(savings, harm, excess))
 
 
 def _size(recipe: Recipe) -> int:
@@ -83,7 +83,7 @@ def _output_errors(recipe: Recipe, feeds: Tensors, progress: Progress) -> dict[s
     return harm
 
 
-def _choose(savings: Mapping[str, int], harm: Mapping[str, float], needed: int) -> set[str]:
+def cheapest(savings: Mapping[str, int], harm: Mapping[str, float], needed: int) -> set[str]:
     """The layers with the least harm in all that save enough: a knapsack, solved on a coarse scale."""
     unit = math.ceil(needed / 4096)
     least = np.full(math.ceil(needed / unit) + 1, np.inf)  # the harm of saving at least so many units

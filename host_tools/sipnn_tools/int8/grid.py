@@ -11,6 +11,7 @@ from sipnn_tools.graph.ops import Bounds, Floats
 
 Reals = NDArray[np.float64]
 
+UNEVEN = 16  # values that span this much less than their grid are left with too few steps
 _FINEST_SHARE = 2.0**-20  # of a value's size: float32 hardly tells finer steps apart
 _FINEST = 1e-30
 

@@ -4,17 +4,34 @@ import difflib
 import math
 from fnmatch import fnmatchcase
 
+import numpy as np
+
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import sources
 from sipnn_tools.graph.model import Graph, Node
-from sipnn_tools.int8.kinds import MIXING, MOVING, WEIGHTED
+from sipnn_tools.int8.bounds import Ranges, hull
+from sipnn_tools.int8.grid import UNEVEN
+from sipnn_tools.int8.kinds import MIXING, MOVING, WEIGHTED, is_scaler
 from sipnn_tools.int8.options import Options
 from sipnn_tools.int8.other_layers import too_long
 from sipnn_tools.int8.unweighted import MAX_AVERAGED
 
-# Those whose results' range follows closely enough from their inputs' ranges.
-_BOUNDED = (*MOVING, ops.Constant, ops.Unary, ops.Pool, ops.Resize, ops.Softmax, ops.ArgMax)
+# Functions whose results can be mostly tiny beside the largest that they can reach.
+_STEEP = {
+    "exp",
+    "log",
+    "reciprocal",
+    "power",
+    "sqrt",
+    "tan",
+    "sinh",
+    "cosh",
+    "asin",
+    "acos",
+    "acosh",
+    "atanh",
+}
 
 
 def float_tensors(graph: Graph, options: Options, calibrated: bool) -> tuple[set[str], list[str]]:
@@ -28,7 +45,7 @@ def float_tensors(graph: Graph, options: Options, calibrated: bool) -> tuple[set
             floats.update(node.outputs)
             reasons.append(f"{node.name!r} ({reason})")
     if not calibrated:
-        unranged = _unranged(graph)
+        unranged = _unranged(graph, options.pixel_input)
         reasons += [
             f"{node.name!r} (the model has no scale for it)"
             for node in graph.nodes
@@ -38,10 +55,25 @@ def float_tensors(graph: Graph, options: Options, calibrated: bool) -> tuple[set
     return _spread(graph, floats, options.pixel_input), reasons
 
 
+def uneven_joins(graph: Graph, ranges: Ranges, floats: set[str]) -> tuple[set[str], list[str]]:
+    """Likewise for results that join parts of very different size, as a detector's boxes and scores are."""
+    ending, found, reasons = _ending(graph) - floats - graph.quantisation.keys(), set[str](), []
+    constants = _constants(graph)
+    for node in graph.nodes:
+        if found.intersection(node.inputs):
+            found.update(node.outputs)
+        elif isinstance(node.op, ops.Concat) and node.outputs[0] in ending:
+            widths = [np.ptp(hull(ranges[tensor], 0)) for tensor in node.inputs if tensor not in constants]
+            if any(0 < width < max(widths) / UNEVEN for width in widths):
+                found.update(node.outputs)
+                reasons.append(f"{node.name!r} (one scale would flatten the smaller of its parts)")
+    return found, reasons
+
+
 def _named(graph: Graph, options: Options) -> set[str]:
     named = {port.name: [port.tensor] for port in graph.inputs[options.pixel_input :]}
     named |= {n.name: n.outputs for n in graph.nodes if not isinstance(n.op, (*MOVING, ops.Constant))}
-    tensors = set()
+    tensors: set[str] = set()
     for pattern in options.keep_float:
         matches = [pattern] if pattern in named else [name for name in named if fnmatchcase(name, pattern)]
         if not matches:
@@ -84,28 +116,44 @@ def _ending(graph: Graph) -> set[str]:
     """The results of the last layers with weights, and all after them."""
     earlier: set[str] = set()
     for node in reversed(graph.nodes):
-        if isinstance(node.op, (*WEIGHTED, ops.Recurrent)) or earlier.intersection(node.outputs):
+        weighted = isinstance(node.op, (*WEIGHTED, ops.Recurrent)) and not is_scaler(node.op)
+        if weighted or earlier.intersection(node.outputs):
             earlier.update(node.inputs)
     ending = {tensor for node in graph.nodes for tensor in node.outputs} - earlier
     return ending | {port.tensor for port in graph.outputs}
 
 
-def _unranged(graph: Graph) -> set[str]:
-    """What a partly quantised model leaves in float, and only samples could give a range."""
-    ranged = set(graph.quantisation)
+def _unranged(graph: Graph, pixel_input: bool) -> set[str]:
+    """What a partly quantised model leaves in float, and only samples could give a fitting range."""
+    ranged = {*graph.quantisation, *(port.tensor for port in graph.inputs[:pixel_input])}
+    rounded_later = set(ranged)
+    for node in reversed(graph.nodes):
+        if node.outputs[0] in rounded_later:
+            rounded_later.update(node.inputs)
     floats = set(sources(graph)) - ranged
+    constants = _constants(graph)
     for node in graph.nodes:
-        bounded = isinstance(node.op, _BOUNDED) or getattr(node.op, "kind", "") in (
-            "add",
-            "sub",
-            "mul",
-            "max",
-        )
+        match node.op:
+            case ops.Binary(kind="add" | "sub" | "mul" | "max" | "min") | ops.Concat():
+                bounded = node.outputs[0] in rounded_later
+            case ops.Binary(kind="div"):
+                bounded = node.outputs[0] in rounded_later and node.inputs[1] in constants
+            case ops.Unary(function=function):
+                bounded = function not in _STEEP
+            case op:
+                bounded = (
+                    not isinstance(op, (*MIXING, ops.Binary, ops.LayerNorm))
+                    and getattr(op, "kind", "") != "sum"
+                )
         if ranged.issuperset(node.inputs) and (bounded or node.outputs[0] in ranged):
             ranged.update(node.outputs)
         else:
             floats.update(node.outputs)
     return floats
+
+
+def _constants(graph: Graph) -> set[str]:
+    return {node.outputs[0] for node in graph.nodes if isinstance(node.op, ops.Constant)}
 
 
 def _spread(graph: Graph, floats: set[str], pixel_input: bool) -> set[str]:
@@ -122,7 +170,7 @@ def _spread(graph: Graph, floats: set[str], pixel_input: bool) -> set[str]:
         for port in graph.inputs[pixel_input:]
         if port.tensor in feeds_floats - feeds_bytes and port.tensor not in graph.quantisation
     }
-    constants = {node.outputs[0] for node in graph.nodes if isinstance(node.op, ops.Constant)}
+    constants = _constants(graph)
     for node in graph.nodes:
         fed, output = set(node.inputs) - constants, node.outputs[0]
         light = isinstance(node.op, MOVING) or not (isinstance(node.op, MIXING) or output in feeds_bytes)

@@ -61,7 +61,7 @@ class Linear:
         over_taps = weight.reshape(self.groups, self.outputs // self.groups, -1, self.depth).sum(2)
         return (over_taps @ per_channel.reshape(self.groups, self.depth, 1)).ravel()
 
-    def with_weights(self, weight: Reals, bias: Reals) -> ops.Conv | ops.Dense:
+    def with_weights(self, weight: Reals, bias: Reals | Floats) -> ops.Conv | ops.Dense:
         shaped = weight.astype(np.float32)
         if isinstance(self.op, ops.Conv):
             shaped = shaped.reshape(self.outputs, *self.kernel, self.depth).transpose(0, 3, 1, 2)

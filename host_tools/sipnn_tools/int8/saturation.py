@@ -1,6 +1,6 @@
 """Clips a layer's results where its reader cannot tell them apart, so that its grid is spent on the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +17,10 @@ _NEGLIGIBLE = 16  # logits this far below a row's best do not count, even if tha
 _FLAT = 1 / 255 / 4  # of a function's range
 
 
-def with_harmless_clips(graph: Graph, calibration: Calibration, floats: set[str]) -> Graph:
-    graph = without_dead_nodes(graph)
+def with_harmless_clips(
+    graph: Graph, calibration: Calibration, floats: set[str]
+) -> tuple[Graph, Calibration]:
+    graph, ranges = without_dead_nodes(graph), dict(calibration.ranges)
     readers, uses = consumers(graph), use_counts(graph)
     only = {tensor: nodes[0] for tensor, nodes in readers.items() if uses[tensor] == 1}
     for node in graph.nodes:
@@ -28,8 +30,17 @@ def with_harmless_clips(graph: Graph, calibration: Calibration, floats: set[str]
         if isinstance(node.op, ops.Conv | ops.Dense | ops.Binary):
             low, high = _telling_range(output, only, calibration)
             low, high = max(min(low, 0), node.op.clip[0]), min(max(high, 0), node.op.clip[1])
-            node.op = replace(node.op, clip=(low, high)) if low < high else node.op
-    return graph
+            if low < high:
+                node.op = replace(node.op, clip=(low, high))
+                ranges |= {view: ranges[view].clip(low, high) for view in _views(output, only)}
+    return graph, replace(calibration, ranges=ranges)
+
+
+def _views(tensor: str, only: Mapping[str, Node]) -> Iterator[str]:
+    """The tensor, and the rearrangements that it goes through next."""
+    yield tensor
+    while (reader := only.get(tensor)) and isinstance(reader.op, ops.Reshape | ops.Transpose):
+        yield (tensor := reader.outputs[0])
 
 
 def _telling_range(tensor: str, only: Mapping[str, Node], calibration: Calibration) -> ops.Bounds:

@@ -10,13 +10,12 @@ from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.int8.bounds import find_bounds, hull
 from sipnn_tools.int8.calibration import Calibration
 from sipnn_tools.int8.families import Families
-from sipnn_tools.int8.grid import Grid, Reals
-from sipnn_tools.int8.kinds import WEIGHTED, clip_of, is_padded, keeps_bytes
+from sipnn_tools.int8.grid import UNEVEN, Grid, Reals
+from sipnn_tools.int8.kinds import WEIGHTED, clip_of, is_padded, is_scaler, keeps_bytes
 from sipnn_tools.int8.linear import Linear
 from sipnn_tools.int8.other_layers import fixed_quantisation, shares_scale
 
 _PASSED_ON = 0.1  # the rounding noise that a layer's input may cause, as a share of that of its output
-_UNEVEN = 16  # an output's values get scales of their own if one would span this much less than all
 _MOST_OUTPUT_SCALES = 64
 
 
@@ -125,7 +124,8 @@ class Scales:
             return None
         uniform, (low, high) = grids[tensor], self._roomy(tensor)
         affordable = np.min([self._affordable(node, len(low), grids) for node in readers], axis=0)
-        affordable *= max(1, self._calibration.doubt * ((high - low) / 255 / affordable).max())
+        doubt = np.where(low == high, 1, self._calibration.doubt)  # a channel that never moved showed nothing
+        affordable *= np.maximum(1, doubt * ((high - low) / 255 / affordable).max())
         padded = any(is_padded(node.op) for node in readers)
         if features and (low < 0).any():
             uniform = Grid.of(np.abs(uniform.ends).max() / 127, 128)
@@ -147,10 +147,12 @@ class Scales:
 
     def _per_output(self, tensor: str, writer: Node) -> Grid | None:
         """For a regression whose results differ in size, or lie far from zero."""
-        if not isinstance(writer.op, ops.Dense) or writer.op.clip != ops.UNBOUNDED or not self._calibration:
+        linear = isinstance(writer.op, ops.Dense) or is_scaler(writer.op)
+        sure = self._calibration and self._calibration.doubt <= 0.5
+        if not (linear and sure) or clip_of(writer.op) != ops.UNBOUNDED:
             return None
         widths = np.ptp(self._roomy(tensor), axis=0)
-        if len(widths) > _MOST_OUTPUT_SCALES or not 0 < widths.min() < np.ptp(self._spans[tensor]) / _UNEVEN:
+        if len(widths) > _MOST_OUTPUT_SCALES or not 0 < widths.min() < np.ptp(self._spans[tensor]) / UNEVEN:
             return None
         return Grid.spanning(*self._roomy(tensor))
 

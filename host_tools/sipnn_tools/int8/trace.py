@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Graph, Node
@@ -58,7 +60,7 @@ class Trace:
         return relative_error(self.rough[tensor], wanted, self.exact[tensor])
 
 
-def relative_error(found: Floats, wanted: Floats, exact: Floats) -> float:
+def relative_error(found: NDArray[Any], wanted: NDArray[Any], exact: NDArray[Any]) -> float:
     """As a share of the standard deviation of `exact`, or of its size if it is constant."""
     # A prime stride meets every channel, and is plenty for a large tensor.
     stride = 1 if exact.size < 1 << 20 else 13

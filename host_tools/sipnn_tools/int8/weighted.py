@@ -1,6 +1,9 @@
 """A convolution or a dense layer between two grids."""
 
+import math
 from collections.abc import Mapping
+
+import numpy as np
 
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Node, Shape
@@ -11,6 +14,8 @@ from sipnn_tools.int8.grid import Grid, Reals
 from sipnn_tools.int8.linear import Linear
 from sipnn_tools.int8.rounding import Evidence, round_weights
 from sipnn_tools.program import Layer
+
+_MOST_COARSER = 4  # for a grid between two clips, which must still tell those apart
 
 
 class WeightedLayer:
@@ -36,6 +41,9 @@ class WeightedLayer:
         self._y = y = self.grid.over(linear.outputs)
         weight = per_step / y.scale[:, None]
         self._bias: Reals = op.bias / y.scale + y.zero
+        if _two_sided(op.clip):  # what is still too steep is a step from end to end, and stays one when eased
+            eased, middle = filters.excess(weight), sum(op.clip) / 2 / y.scale + y.zero
+            weight, self._bias = weight / eased[:, None], middle + (self._bias - middle) / eased
         if op.weight_scale is not None and grids[0].uniform and not four_bits:
             self._rounded = filters.kept(weight, op.weight_scale * x.scale[0] / y.scale)
             evidence = None
@@ -62,8 +70,13 @@ class WeightedLayer:
         return linear.with_weights(weight * y.scale[:, None] / linear.by_column(x.scale), bias)
 
 
+def _two_sided(clip: ops.Bounds) -> bool:
+    return math.isfinite(clip[1] - clip[0])
+
+
 def _holding(per_step: Reals, wanted: Grid, clip: ops.Bounds) -> Grid:
     excess = filters.excess(per_step / wanted.over(len(per_step)).scale[:, None])
+    excess = excess.clip(None, _MOST_COARSER if _two_sided(clip) else np.inf)
     if wanted.uniform:
         return wanted.coarser(excess.max())
     grid = wanted.coarser(excess)
