@@ -38,6 +38,10 @@ class Unit:
     def lower(self, source: Function) -> ir.Function:
         if source not in self._lowered:
             tree = source.tree
+            if ast.unparse(tree.args) != ", ".join(map(ast.unparse, tree.args.args)):
+                raise SubsetError(
+                    source.module.path, tree, "a kernel takes plain arguments, with no defaults"
+                )
             arguments = [_annotated(source, each, each.annotation) for each in tree.args.args]
             silent = tree.returns is not None and ast.unparse(tree.returns) == "None"
             result = ir.VoidType() if silent else _annotated(source, tree, tree.returns)
@@ -112,13 +116,21 @@ class _Body:
             case ast.Continue() | ast.Break() if self.loops:
                 self._jump_to(self.loops[-1][isinstance(node, ast.Break)], then=self._block())
             case ast.Return():
-                if node.value is None:
-                    self.builder.ret_void()
-                else:
-                    self.builder.ret(typed(self._value(node.value), self.function.ftype.return_type))
-                self.builder.position_at_end(self._block())
+                self._return(node.value)
             case _:
                 raise OutsideSubset(f"this {type(node).__name__} statement is outside the kernel subset")
+
+    def _return(self, value: ast.expr | None) -> None:
+        wanted = self.function.ftype.return_type
+        if wanted == ir.VoidType():
+            if value:
+                raise OutsideSubset("this function must return nothing")
+            self.builder.ret_void()
+        elif value:
+            self.builder.ret(typed(self._value(value), wanted))
+        else:
+            raise OutsideSubset(f"this function must return {values.type_name(wanted)}")
+        self.builder.position_at_end(self._block())
 
     def _assign(self, target: ast.expr, value: Value) -> None:
         match target:
@@ -174,7 +186,7 @@ class _Body:
             return
         # With any other step, MicroPython's bytecode would allocate a range.
         step = over.args[2] if len(bounds) == 3 else ast.Constant(1)
-        if kind != "range" or not ast.unparse(step).lstrip("-").isdigit():
+        if kind != "range" or not 1 <= len(bounds) <= 3 or not ast.unparse(step).lstrip("-0").isdigit():
             raise OutsideSubset("a for loop goes over a range with a literal step, or a constant unrolled()")
         counter, end = ast.Name(f"counter {id(over)}"), ast.Name(f"end {id(over)}")
         self._assign(counter, bounds[0] if len(bounds) > 1 else 0)

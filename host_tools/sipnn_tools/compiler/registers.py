@@ -35,7 +35,13 @@ class _Borrower(ast.NodeTransformer):
                 self.types.setdefault(target.id, self._type(node.value))
         return node
 
-    def visit_For(self, loop: ast.For | ast.While) -> ast.AST | list[ast.stmt]:
+    def visit_For(self, node: ast.For) -> ast.AST | list[ast.stmt]:
+        return self._borrow(node)
+
+    def visit_While(self, node: ast.While) -> ast.AST | list[ast.stmt]:
+        return self._borrow(node)
+
+    def _borrow(self, loop: ast.For | ast.While) -> ast.AST | list[ast.stmt]:
         known = set(self.types)
         if isinstance(loop, ast.For):
             self.types.setdefault(ast.unparse(loop.target), "int")
@@ -45,7 +51,7 @@ class _Borrower(ast.NodeTransformer):
             return loop
         repeated = [*loop.body, *([loop.test] if isinstance(loop, ast.While) else [])]
         uses = Counter(name for part in repeated for name in _names(part))
-        targets = [each.target for each in inner if isinstance(each, ast.AugAssign)]
+        targets: list[ast.expr] = [each.target for each in inner if isinstance(each, ast.AugAssign)]
         targets += [target for each in inner if isinstance(each, ast.Assign) for target in each.targets]
         written = set(map(ast.unparse, targets))
         # These are stored by statements that have no room for a cast.
@@ -68,8 +74,6 @@ class _Borrower(ast.NodeTransformer):
             if name in known and name in written
         ]
         return [*before, _Renamer(places, self.types).visit(loop), *after]
-
-    visit_While = visit_For
 
     def _type(self, value: ast.expr) -> str:
         match value:

@@ -110,6 +110,8 @@ class Module:
                 self.names[name] = self.constant(statement.value)
             case ast.ImportFrom(module=str(dotted)) if statement.level:
                 path = self.path.parents[statement.level - 1].joinpath(*dotted.split(".")).with_suffix(".py")
+                if path.stem not in _INTRINSIC_MODULES and not path.exists():
+                    raise SubsetError(self.path, statement, f"there is no {path.name}")
                 for alias in statement.names:
                     intrinsic = path.stem in _INTRINSIC_MODULES
                     found = Intrinsic(alias.name) if intrinsic else read_module(path).names.get(alias.name)

@@ -50,7 +50,7 @@ def typed(value: Value, wanted: ir.Type | None = None) -> ir.Value:
     if value is None:
         raise OutsideSubset("this function returns nothing")
     if wanted is not None and value.type != wanted:
-        raise OutsideSubset(f"expected {_name(wanted)}, found {_name(value.type)}")
+        raise OutsideSubset(f"expected {type_name(wanted)}, found {type_name(value.type)}")
     return value
 
 
@@ -66,7 +66,10 @@ def arithmetic(builder: ir.IRBuilder, operator: ast.operator, left: Value, right
             return emit(typed(left, FLOAT), typed(right, FLOAT), flags=("contract",))
     elif kind in _INT_OPERATORS:
         if isinstance(left, int) and isinstance(right, int):
-            return FOLDS[kind](left, right)
+            try:
+                return FOLDS[kind](left, right)
+            except (ZeroDivisionError, ValueError) as error:
+                raise OutsideSubset(str(error)) from None
         return getattr(builder, _INT_OPERATORS[kind])(typed(left, INT), typed(right, INT))
     raise OutsideSubset(f"operator {kind.__name__} does not apply to these types")
 
@@ -104,5 +107,5 @@ def _is_narrow(kind: ir.Type) -> bool:
     return isinstance(kind, ir.IntType) and kind.width < 32
 
 
-def _name(kind: ir.Type) -> str:
+def type_name(kind: ir.Type) -> str:
     return next((name for name, known in TYPES.items() if known == kind), str(kind))
