@@ -80,7 +80,8 @@ def bench(
 
 def _best_of_runs(evaluate: Evaluate, most: int) -> tuple[int, dict[int, list[int]]]:
     """Interruptions only ever add time, so the least is the truest."""
-    totals, watched = [], []
+    totals: list[int] = []
+    watched = []
     started = time.monotonic()
     while not totals or (len(totals) < most and time.monotonic() - started < _SECONDS):
         totals.append(evaluate("whole_run(net, clock, samples)"))
