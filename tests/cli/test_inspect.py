@@ -122,7 +122,10 @@ def test_a_param_that_went_through_an_editor(tmp_path, digits):
     text = digits.read_bytes().replace(b" ", b"\t ").replace(b"\n", b" \r\n\r\n")
     (tmp_path / "m.param").write_bytes(b"\xef\xbb\xbf" + text)
     shutil.copy(digits.with_suffix(".bin"), tmp_path / "m.bin")
-    assert facts(tmp_path / "m.param") == facts(digits)
+    edited, clean = facts(tmp_path / "m.param"), facts(digits)
+    for layer in clean["layers"]:
+        layer["line"] = 2 * layer["line"] - 1
+    assert edited == clean
 
 
 @pytest.fixture

@@ -22,7 +22,6 @@ from sipnn_tools.write.pair import Pair
 # What `convert` adds to a model's metadata.
 SAMPLE = "sipnn.sample"  # the start of each input's bytes for a real sample: base64, with commas between
 SHAPES = "sipnn.shapes"  # JSON: the original model's input shapes
-MACS = "sipnn.macs"  # of a run, in decimal
 PIXELS = "sipnn.pixels"  # the mean and std that are folded into the model
 
 

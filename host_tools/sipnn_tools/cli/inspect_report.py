@@ -75,9 +75,9 @@ def _show_pair(path: Path, report: PairReport) -> None:
     if loaded:
         legend = ", ".join(f"{mark} {use}" for use, mark in _MARKS.items())
         legend += "; + fused with the next" * any(layer.fused for layer in report.layers)
-        heading = ("type", "output", "weights", "in use", f"the arena, 0 to {loaded.arena}", "name")
+        heading = ("type", "output", "MACs", "weights", "in use", f"the arena, 0 to {loaded.arena}", "name")
         layers = [_layer_row(layer, loaded.arena) for layer in report.layers]
-        _section(f"Layers ({legend})", [heading, *layers], "<<>>")
+        _section(f"Layers ({legend})", [heading, *layers], "<<>>>")
     else:
         _section("Layers", [(layer.type, layer.name) for layer in report.layers])
 
@@ -85,7 +85,8 @@ def _show_pair(path: Path, report: PairReport) -> None:
 def _layer_row(layer: LayerFacts, arena: int) -> tuple[object, ...]:
     shapes = " ".join(dict.fromkeys("x".join(map(str, shape)) for shape in layer.shapes))
     kind = layer.type + " +" * layer.fused
-    return kind, shapes, layer.weight_bytes or "", layer.arena_bytes, _map(layer.regions, arena), layer.name
+    counts = (f"{count:,}" if count else "" for count in (layer.macs, layer.weight_bytes, layer.arena_bytes))
+    return kind, shapes, *counts, _map(layer.regions, arena), layer.name
 
 
 def _map(regions: list[Region], arena: int) -> str:

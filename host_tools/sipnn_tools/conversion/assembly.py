@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sipnn_tools import int8, ncnn
-from sipnn_tools.board.host import MACS, SAMPLE, load_here
+from sipnn_tools.board.host import SAMPLE, load_here
 from sipnn_tools.conversion.budgets import Budgets
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.plan.result import Plan
@@ -78,11 +78,10 @@ class Assembler:
         graph = self.graph
         labels = sum(len(label.encode(errors="replace")) + 4 for label in graph.labels)
         metadata = len(zlib.compress(json.dumps(graph.metadata).encode()))
-        return labels + metadata + (self._sample_bytes * 4 // 3 + 16) * len(graph.inputs) + 96
+        return labels + metadata + (self._sample_bytes * 4 // 3 + 16) * len(graph.inputs) + 64
 
     def _assemble(self, program: Program) -> Assembled:
-        metadata = self.graph.metadata | {MACS: str(sum(layer.macs for layer in program.layers))}
-        program = replace(program, labels=self.graph.labels, metadata=metadata)
+        program = replace(program, labels=self.graph.labels, metadata=self.graph.metadata)
         lines = to_lines(program, self.input_rows)
         self.progress("Planning memory", 0, 1)
         plan = self.budgets.plan(lines, self._arena_advice())

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from sipnn.params import PLAN
 from sipnn.record import JOINS
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.graph.model import Shape
@@ -23,8 +25,10 @@ class Region:
 class LayerFacts:
     type: str
     name: str
+    line: int  # in the .param
     shapes: list[Shape] = field(default_factory=list)  # of its outputs; these need a model that loads
     weight_bytes: int = 0
+    macs: int = 0
     fused: bool = False  # it takes turns, band by band, with the next layer
     regions: list[Region] = field(default_factory=list)  # all that is live while it runs
     arena_bytes: int = 0  # that those cover
@@ -32,33 +36,45 @@ class LayerFacts:
 
 def listed_layers(params: Any) -> list[LayerFacts]:
     """Types and names alone, from a ParamDict."""
-    params.start()
-    return [_named(*params.names()[:2]) for _ in iter(params.read, False)]
+    return [_named(params) for _ in range(params.start()) if params.read()]
+
+
+def built_layers(path: Path, input_shape: Shape | None) -> list[LayerFacts]:
+    """Of a pair that is known to load."""
+    with runtime("loader").Loading(str(path), None) as loading, _listening() as heard:
+        loading.check_param()
+        loading.open_weights("never")
+        if loading.header:  # the loader's own way is a short cut, on which there is nothing to hear
+            builder = runtime("builder").Builder(loading.params, loading.source, loading.header.arena_size)
+            while builder.read():
+                builder.add(loading.params.integers(PLAN))
+        else:
+            loading.parse(input_shape)
+    return list(_with_shared_regions(heard.popitem()[1]))
 
 
 @contextmanager
-def built_layers() -> Iterator[list[LayerFacts]]:
-    """Listens while a model is parsed. The list is filled at the end."""
+def _listening() -> Iterator[dict[Any, list[LayerFacts]]]:
+    """What each Builder adds. A stock model has two: one to plan it, and then the real one."""
     builder_type = runtime("builder").Builder
     add = builder_type.add
-    heard: dict[Any, list[LayerFacts]] = {}  # a stock model is built twice: to plan it, then for good
+    heard: dict[Any, list[LayerFacts]] = {}
 
-    def listening(builder: Any, plan: list[int] | None, *rest: Any) -> None:
+    def add_aloud(builder: Any, plan: list[int] | None, *rest: Any) -> None:
         weights_at = builder.weights_at
         add(builder, plan, *rest)
         heard.setdefault(builder, []).append(_built(builder, plan, builder.weights_at - weights_at))
 
-    layers: list[LayerFacts] = []
-    builder_type.add = listening
+    builder_type.add = add_aloud
     try:
-        yield layers
+        yield heard
     finally:
         builder_type.add = add
-    layers += _with_shared_regions(heard.popitem()[1])
 
 
-def _named(kind: bytes, name: bytes) -> LayerFacts:
-    return LayerFacts(kind.decode(errors="replace"), unquote(name))
+def _named(params: Any) -> LayerFacts:
+    kind, name = params.names()[:2]
+    return LayerFacts(kind.decode(errors="replace"), unquote(name), params.lines.number)
 
 
 def _built(builder: Any, plan: list[int] | None, weight_bytes: int) -> LayerFacts:
@@ -69,7 +85,7 @@ def _built(builder: Any, plan: list[int] | None, weight_bytes: int) -> LayerFact
         rows = math.prod(blob.shape[:-2])
         regions.append(Region(blob.at, blob.size // rows * (blob.ring or rows), "activations"))
     return replace(
-        _named(builder.kind, builder.name),
+        _named(builder.params),
         shapes=[tuple(blob.shape) for blob in builder.outputs],
         weight_bytes=weight_bytes,
         fused=bool(flags & JOINS),

@@ -1,9 +1,10 @@
 """A .param and its .bin, converted or stock."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sipnn_tools.board.host import MACS, SAMPLE, SHAPES, PortFacts, load_here, port_facts, weights_path
+from sipnn_tools.board.host import SAMPLE, SHAPES, PortFacts, load_here, port_facts, weights_path
+from sipnn_tools.board.macs import macs_by_line
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.conversion.budgets import runtime_size, uses_floats
 from sipnn_tools.deploy.model_files import model_errors
@@ -56,20 +57,21 @@ def _add_stock(path: Path, shapes: dict[str, Shape], report: PairReport, progres
             report.problems.append(f"a board cannot load it until it is converted: {error}")
         elif isinstance(error.__context__, runtime().DamagedModelError):
             raise
-    report.macs = found.macs
+    report.macs = report.macs or found.macs
     report.footprints |= found.footprints
     report.problems += found.problems
 
 
 def _load(path: Path, input_shape: Shape | None, report: PairReport) -> None:
-    with built_layers() as layers, load_here(path, input_shape) as loaded:
+    with load_here(path, input_shape) as loaded:
         net, metadata = loaded.net, loaded.files.metadata
         report.verified, report.labels = net.verified, list(net.labels)
         report.inputs, report.outputs = port_facts(net.inputs), port_facts(net.outputs)
-    report.layers = layers
-    report.metadata = {key: text for key, text in metadata.items() if key not in (SAMPLE, SHAPES, MACS)}
-    report.macs = int(metadata[MACS]) if MACS in metadata else None
-    kinds = [layer.type for layer in layers]
+        macs = macs_by_line(loaded)
+    report.layers = [replace(layer, macs=macs[layer.line]) for layer in built_layers(path, input_shape)]
+    report.macs = macs.total()
+    report.metadata = {key: text for key, text in metadata.items() if key not in (SAMPLE, SHAPES)}
+    kinds = [layer.type for layer in report.layers]
     arena, flash = net.arena_size, weights_path(path).stat().st_size
     report.footprints[AS_IS] = Footprint(
         arena, arena, arena, flash, flash, runtime_size(kinds), uses_floats(kinds)
