@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sipnn.record import RESIDENT
-from sipnn_tools import convert
+from sipnn_tools import SipnnError, convert
 from sipnn_tools.board.host import load_here
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.plan.planner import plan
@@ -43,6 +43,13 @@ def test_elementwise_layers_work_in_place_unless_the_input_is_needed_later():
     x = sketch.table(sketch.table(sketch.input(32, 32, 4)))
     assert plan(to_lines(sketch.program(x))).arena_size == 4096 + 256 + 4
     assert plan(to_lines(sketch.program(sketch.add(x, sketch.table(x))))).arena_size == 2 * 4096 + 256 + 4
+
+
+def test_an_unused_input_is_freed_once_the_run_starts():
+    sketch = Sketch(0)
+    sketch.input(32, 32, 4)
+    x = sketch.pool(sketch.input(32, 32, 4), 3, 1)
+    assert plan(to_lines(sketch.program(x))).arena_size == 2 * 4096 + 12 + 4
 
 
 def test_nothing_is_fused_where_there_is_room():
@@ -140,6 +147,12 @@ def test_a_long_signal_is_fused_in_tall_bands():
     planned = plan(lines, 16 << 10)
     assert planned.lines[1][4] >= 64
     assert same_as_unfused(program, lines, planned)
+
+
+def test_too_long_a_signal_is_refused():
+    sketch = Sketch(0)
+    with pytest.raises(SipnnError, match="layer t1 has 40000 rows"):
+        plan(to_lines(sketch.program(sketch.conv(sketch.input(40000, 1, 1), 1))))
 
 
 @pytest.mark.slow

@@ -63,10 +63,9 @@ class _Pool:
     def moment(self) -> Moment:
         group = self._fit.group
         whole = [each for step in group.steps for each in step.writes if each not in group.rings]
-        touched = dict.fromkeys(whole + [read.buffer for step in group.steps for read in step.reads])
         return Moment(
             {buffer: aligned(buffer.size) for buffer in whole},
-            [each for each in touched if each.last < group.end and each not in group.rings],
+            [each for step in group.steps for each in step.dying if each not in group.rings],
             [group.rings[buffer].size for buffer in self._lasting]
             + [group.steps[turn].most_window for turn in self._residents],
             self._least,

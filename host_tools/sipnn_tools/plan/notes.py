@@ -1,5 +1,7 @@
 """What the user is told about a plan."""
 
+from urllib.parse import unquote
+
 from sipnn.proof import SLACK
 from sipnn_tools.plan.group import Group
 from sipnn_tools.plan.layout import Layout
@@ -34,7 +36,7 @@ def input_notes(survey: Survey, layout: Layout) -> list[str]:
     for step in survey.steps:
         if step.takes_rows:
             held = layout.numbers[step][-1]
-            last = survey.steps[min(step.output.last, len(survey.steps) - 1)].layer.name
+            last = unquote(survey.steps[min(step.output.last, len(survey.steps) - 1)].layer.name)
             notes.append(
                 f"The input is read in rows, and the arena holds {held} of its {step.rows} at a time."
                 if held
@@ -46,4 +48,4 @@ def input_notes(survey: Survey, layout: Layout) -> list[str]:
 def _described(group: Group) -> str:
     first, last = group.steps[0], group.steps[-1]
     rows = -(-group.paces[-1].band // group.paces[-1].period)
-    return f"{first.layer.name} to {last.layer.name}, {rows} of {last.rows} rows at a time"
+    return f"{unquote(first.layer.name)} to {unquote(last.layer.name)}, {rows} of {last.rows} rows at a time"

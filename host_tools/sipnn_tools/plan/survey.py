@@ -7,8 +7,10 @@ import math
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from sipnn.layers import ports
+from sipnn.record import MAX_TICKS
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.plan.pace import Reach
@@ -51,6 +53,7 @@ class Step:
     units: list[tuple[int, int]]  # for each operation with weights: a unit's size, and how many there are
     least_window: int
     most_window: int
+    dying: list[Buffer] = field(default_factory=list)  # what nothing needs after it
 
     @cached_property
     def takes_rows(self) -> bool:
@@ -126,6 +129,11 @@ def _step(
 ) -> Step:
     is_image = _is_image(line.kind)
     rows = max(builder.rows, default=1)
+    if rows > MAX_TICKS:
+        raise SipnnError(
+            f"layer {unquote(line.name)} has {rows} rows or time steps, and a board can count {MAX_TICKS}. "
+            "Give the model a shorter input."
+        )
     reads = []
     for blob in builder.inputs:
         buffer = buffers[blob.storage]
@@ -200,4 +208,6 @@ def _with_lifetimes(steps: list[Step], results: list[Buffer]) -> Survey:
         for buffer in step.writes:
             changes[buffer.first + 1] += aligned(buffer.size)
             changes[buffer.last + 1] -= aligned(buffer.size)
+            if buffer.last < len(steps):
+                steps[buffer.last].dying.append(buffer)
     return Survey(steps, list(itertools.accumulate(changes[:-1])))
