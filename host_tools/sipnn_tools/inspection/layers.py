@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from sipnn.params import PLAN
-from sipnn.record import JOINS
+from sipnn.record import JOINS, PLAN
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.graph.model import Shape
 
