@@ -17,6 +17,6 @@ class Crc:
     def take(self) -> bytes:
         """The sum so far, in hexadecimal. The next starts afresh."""
         halves = self.halves
-        digits = "%04x%04x" % (halves[1], halves[0])
+        digits = b"%04x%04x" % (halves[1], halves[0])
         halves[0] = halves[1] = 0
-        return digits.encode()
+        return digits

@@ -2,13 +2,13 @@
 
 import gc
 
+from .arena import NoRoomError
 from .blocks import Blocks
 from .checksums import Crc
-from .errors import ModelError, ModelTooBigError, require
+from .errors import ModelError, ModelTooBigError
 from .header import BLOCK
 from .model import import_operation, import_part
 from .net import Net
-from .record import MAX_BYTES
 from .sources import open_file, open_source
 
 TYPE_CHECKING = False
@@ -42,7 +42,7 @@ def load(
         raise TypeError("arena must be a bytearray")
     try:
         return Loading(str(param), weights).net(arena, verify, input_shape)
-    except _NoRoomError as error:
+    except NoRoomError as error:
         size = error.args[0]
     try:
         arena = bytearray(size)  # what parsing left behind may have been in the way
@@ -52,10 +52,6 @@ def load(
             "or convert it with a smaller --arena" % (param, size, gc.mem_free())  # type: ignore[attr-defined]
         ) from None
     return load(param, weights, arena, verify, input_shape)
-
-
-class _NoRoomError(Exception):
-    """Its argument is the size of the arena that could not be allocated."""
 
 
 class Loading:
@@ -149,24 +145,5 @@ class Loading:
         self.open_weights(self._verify)
 
     def bind(self, model: "Model") -> Net:
-        """Code stays for good, so it comes before the arena: a model that is closed leaves one free piece."""
         parts = [import_operation(name, name == model.kernels[0]) for name in model.kernels]
-        arena = _arena(model.arena_size, self._given)
-        return Net(self.path, model, parts, self.source, arena, self.header)
-
-
-def _arena(size: int, given: bytearray | None) -> memoryview:
-    require(size > 0 and size % 4 == 0)
-    if size > MAX_BYTES:
-        raise ModelTooBigError("an arena of %d bytes is above the limit of %d" % (size, MAX_BYTES))
-    if given is None:
-        try:
-            return memoryview(bytearray(size))
-        except MemoryError:
-            raise _NoRoomError(size) from None
-    if len(given) < size:
-        raise ModelTooBigError(
-            "it needs an arena of %d bytes, but this one has %d: %d too few"
-            % (size, len(given), size - len(given))
-        )
-    return memoryview(given)[:size]
+        return Net(self.path, model, parts, self.source, self._given, self.header)

@@ -2,6 +2,7 @@
 
 from array import array
 
+from .arena import take_arena
 from .errors import ModelError, require
 from .kernels import schedule
 from .kernels.schedule import advance, rewind
@@ -49,31 +50,35 @@ class Net:
         model: "Model",
         parts: "list[tuple[Any, Any]]",
         source: "Source",
-        arena: memoryview,
+        given: bytearray | None,
         header: "Header | None",
     ) -> None:
-        self.arena_size = len(arena)
-        self.verified = False
+        self.arena_size = model.arena_size
+        self.verified = self._stepping = self._closed = False
         self._path = path
         self._header = header
         self._source = source
-        self._arena = arena
+        self._read_rows: ReadRows | None = None
         self._table = memoryview(model.table)
         self._op = op = memoryview(array("i", bytes(4 * RECORD_SIZE)))
         op[TABLE_SIZE] = model.table_size
         op[IN_PLACE] = source.buffer is not None
-        self._windows = prove(model, parts, op, arena, source.size)
+        self._windows = windows = prove(model, parts, op, source.size)
+        require(model.inputs and model.outputs and 0 <= model.state_size <= model.arena_size)
         room = Room(model)
         self.inputs: list[Tensor] = []
         self.outputs: list[Tensor] = []
         for port in model.inputs:
-            self.inputs.append(Tensor(port, room, arena, source))
+            self.inputs.append(Tensor(port, room, source))
         for port in model.outputs:
-            self.outputs.append(Tensor(port, room, arena, source))
-        require(self.inputs and self.outputs and 0 <= model.state_size <= len(arena))
+            self.outputs.append(Tensor(port, room, source))
+        # Code stays for good, so the arena comes last: a model that is let go leaves one free piece.
+        self._arena = arena = take_arena(model.arena_size, given)
         self._state = memoryview(bytearray(model.state_size))
-        self._read_rows: ReadRows | None = None
-        self._stepping = self._closed = False
+        for at in windows:
+            windows[at] = arena[at:]
+        for tensor in self.inputs + self.outputs:
+            tensor._place(arena)
         self._calls = self._bind(parts)
 
     def run(self, read_rows: "ReadRows | None" = None) -> None:

@@ -71,8 +71,8 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
         count = len(names)
         try:
             if kind not in kinds:
-                kinds[kind] = is_image_layer(kind) and _look_up(builder, kind, images)
-            kernel, form, needs, shapes = kinds[kind] or (0, 0, None, ())
+                kinds[kind] = _look_up(builder, kind, images)
+            kernel, form, needs, shapes = kinds[kind]
             at = 0
             if count == len(shapes) == slots[INPUTS] + 1 > 1:
                 for name in names[:-1]:
@@ -103,6 +103,8 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
 
 
 def _look_up(builder: Builder, kind: bytes, images: "list[Any]") -> "Any":
+    if not is_image_layer(kind):
+        return 0, 0, None, ()
     kernel = kind.decode().lower()
     operation = import_part("ops." + kernel)
     return builder.index_of(kernel), form_of(operation), operation.needs, images[len(operation.ITEMS)]

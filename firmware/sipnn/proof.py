@@ -61,10 +61,8 @@ def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
     return [(), views[:1], views[:2], views]
 
 
-def prove(
-    model: "Model", parts: "list[tuple[Any, Any]]", op: memoryview, arena: memoryview, weights_size: int
-) -> dict[int, memoryview]:
-    """Raise unless every record is safe. Return a view for each place where a window starts."""
+def prove(model: "Model", parts: "list[tuple[Any, Any]]", op: memoryview, weights_size: int) -> "dict[int, Any]":
+    """Raise unless every record is safe. The result's keys are where windows start."""
     room = Room(model)
     end = model.arena_size - SLACK
     table = memoryview(model.table)
@@ -72,7 +70,7 @@ def prove(
     require(count <= READ)
     forms = memoryview(array("i", bytes(4 * count + 4)))
     images = image_views(op)
-    taken = []
+    taken: list[Any] = []  # for an image operation: its `needs`, its images and where its ids start
     for operation, _ in parts:
         image_call = None
         if hasattr(operation, "needs"):
@@ -80,7 +78,7 @@ def prove(
             image_call = operation.needs, images[len(operation.ITEMS)], Y + 5 * len(operation.ITEMS)
         taken.append(image_call)
     needs_checked = model.needs_checked
-    windows: dict[int, memoryview] = {}
+    windows: dict[int, Any] = {}
     rewind(op)
     try:
         while True:
@@ -88,8 +86,8 @@ def prove(
             if kernel < 0:
                 break
             units = op[UNITS]
-            if units and op[WINDOW] not in windows:
-                windows[op[WINDOW]] = arena[op[WINDOW] :]
+            if units:
+                windows[op[WINDOW]] = None
             image_call = taken[kernel]
             if op[DECODER] or not image_call:
                 room.rows, room.unit, room.units = op[ROWS], op[UNIT_SIZE], units

@@ -39,6 +39,7 @@ def save_snapshot(param: str, weights: "Any" = None, input_shape: "Any" = None) 
 
 
 def make(loading: Loading, model: Model, input_shape: "Any") -> bytes:
+    loading.crc.take()  # what the weights' last block left
     facts = [
         _param_key(loading),
         model.arena_size,
@@ -93,21 +94,19 @@ def restore(loading: Loading, file: "Any", input_shape: "Any") -> "Net | None":
 
 def _checksum(loading: Loading, facts: bytes, table: "bytes | bytearray") -> bytes:
     crc = loading.crc
-    crc.take()
     crc.add(memoryview(facts), len(facts))
     crc.add(memoryview(table), len(table))
     return crc.take()
 
 
-def _param_key(loading: Loading) -> str:
+def _param_key(loading: Loading) -> list[str]:
     """Of the very bytes that were checked and parsed when the snapshot was made."""
     file, block, crc = loading.file, loading.block, loading.crc
     file.seek(0)
-    crc.take()
     while True:
         size = file.readinto(block)
         if not size:
-            return "%s %s" % (__version__, crc.take().decode())
+            return [__version__, crc.take().decode()]
         crc.add(block, size)
 
 

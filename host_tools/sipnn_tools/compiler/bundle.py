@@ -22,6 +22,7 @@ _BUNDLES = {
         "checksums",
         "header",
         "blocks",
+        "arena",
         "proof",
         "tensor",
         "net",
