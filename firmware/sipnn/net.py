@@ -65,20 +65,18 @@ class Net:
         op[IN_PLACE] = source.buffer is not None
         self._windows = windows = prove(model, parts, op, source.size)
         require(model.inputs and model.outputs and 0 <= model.state_size <= model.arena_size)
-        room = Room(model)
-        self.inputs: list[Tensor] = []
-        self.outputs: list[Tensor] = []
-        for port in model.inputs:
-            self.inputs.append(Tensor(port, room, source))
-        for port in model.outputs:
-            self.outputs.append(Tensor(port, room, source))
         # Code stays for good, so the arena comes last: a model that is let go leaves one free piece.
         self._arena = arena = take_arena(model.arena_size, given)
         self._state = memoryview(bytearray(model.state_size))
         for at in windows:
             windows[at] = arena[at:]
-        for tensor in self.inputs + self.outputs:
-            tensor._place(arena)
+        room = Room(model)
+        self.inputs: list[Tensor] = []
+        self.outputs: list[Tensor] = []
+        for port in model.inputs:
+            self.inputs.append(Tensor(port, room, arena, source))
+        for port in model.outputs:
+            self.outputs.append(Tensor(port, room, arena, source))
         self._calls = self._bind(parts)
 
     def run(self, read_rows: "ReadRows | None" = None) -> None:

@@ -2,12 +2,9 @@
 
 from array import array
 
-from .errors import DamagedModelError, ModelTooBigError, UnsupportedModelError
+from .errors import DamagedModelError
 from .kernels.text import (
     ARRAY,
-    BAD_HEAD,
-    BAD_ID,
-    FAULT_AT,
     INPUTS,
     MAX_VALUES,
     NAMES_END,
@@ -15,9 +12,9 @@ from .kernels.text import (
     SCALAR,
     SLOTS_USED,
     TEXT,
-    TOO_LONG,
     parse_line,
 )
+from .model import import_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,15 +47,7 @@ class ParamDict:
         fault = parse_line(lines.line, self.slots, self.values, self._exponents)
         if not fault:
             return True
-        place = "line %d" % lines.number
-        if fault == BAD_HEAD:
-            raise DamagedModelError(place + " lacks a type, a name, two counts and that many blobs")
-        if fault == TOO_LONG:
-            raise ModelTooBigError("%s has more than %d values" % (place, MAX_VALUES))
-        pair = bytes(lines.line[self.slots[FAULT_AT] : lines.size]).split(b" ")[0].strip()
-        if fault == BAD_ID:
-            raise UnsupportedModelError("%s: ids go from 0 to 31, unlike in %s" % (place, shown(pair)))
-        raise DamagedModelError("%s: cannot read %s" % (place, shown(pair)))
+        raise import_part("faults").line_fault(self, fault)
 
     def names(self) -> tuple[bytes, bytes, list[bytes], list[bytes]]:
         """The layer's type, its name, its inputs and its outputs."""

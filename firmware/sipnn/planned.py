@@ -83,9 +83,9 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
                 at = begin(op, slots, values, form, y, x, blobs[names[-2]])
             if at:
                 scratch, unit, units = needs(*shapes, *op[at : op[LENGTH]])
-                if scratch + unit * units > 2 * MAX_BYTES:
+                if not (0 <= scratch <= MAX_BYTES and 0 <= unit <= MAX_BYTES and 0 <= unit * units < 1 << 29):
                     at = 0
-        except (ModelError, LookupError, TypeError, ValueError):
+        except (ModelError, ArithmeticError, LookupError, TypeError, ValueError):
             at = 0
         if not at or (count > 2 and names[0] == names[1]):
             yield

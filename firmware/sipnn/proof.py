@@ -48,11 +48,11 @@ class Room:
 
 
 def form_of(operation: "Any") -> int:
-    """An image operation's BANDS and then its ITEMS, as hexadecimal digits from the lowest up."""
+    """An image operation in hexadecimal digits: lowest 1 for BANDS plus 2 for SLIDES, then its ITEMS."""
     form = 0
     for item in reversed(operation.ITEMS):
         form = (form | item) << 4
-    return form | operation.BANDS
+    return form | operation.BANDS | hasattr(operation, "SLIDES") << 1
 
 
 def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
@@ -61,7 +61,9 @@ def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
     return [(), views[:1], views[:2], views]
 
 
-def prove(model: "Model", parts: "list[tuple[Any, Any]]", op: memoryview, weights_size: int) -> "dict[int, Any]":
+def prove(
+    model: "Model", parts: "list[tuple[Any, Any]]", op: memoryview, weights_size: int
+) -> "dict[int, Any]":
     """Raise unless every record is safe. The result's keys are where windows start."""
     room = Room(model)
     end = model.arena_size - SLACK

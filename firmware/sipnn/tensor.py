@@ -24,7 +24,7 @@ class Tensor:
     place on the innermost axis. An input that is read in rows has no `data`.
     """
 
-    def __init__(self, port: "Port", room: "Room", source: "Source") -> None:
+    def __init__(self, port: "Port", room: "Room", arena: memoryview, source: "Source") -> None:
         self.name, at, ring, shape, layout, planes, scales, scales_at = port
         self.shape = tuple(shape)
         require(shape and min(shape) > 0 and 0 <= ring <= shape[0] and 0 <= layout < len(LAYOUTS))
@@ -32,11 +32,13 @@ class Tensor:
         self.layout = LAYOUTS[layout]
         self.dtype = "uint8" if scales else "float32"
         self._planes = planes
-        self._row_size = row = count_of(shape[1:]) * (1 if scales else 4)
+        row = count_of(shape[1:]) * (1 if scales else 4)
         size = row * (ring or shape[0])
         room.span(at, size)
-        self.data: Any = None if ring else (at, at + size)
-        self._rows: Any = range(at, at + ring * row, row)
+        self.data: Any = None if ring else arena[at : at + size]
+        self._rows = []
+        for start in range(at, at + ring * row, row):
+            self._rows.append(arena[start : start + row])
         if not scales:
             self._float_argmax = import_part("reals").float_argmax
         self.scale: Any = 1.0
@@ -46,12 +48,6 @@ class Tensor:
         elif scales:
             self.scale, self.zero_point = struct.unpack("<fi", source.fetch(scales_at, 8))
             require(1e-37 < self.scale < 1e37)
-
-    def _place(self, arena: memoryview) -> None:
-        """Until now, `data` and `_rows` only say where they will lie."""
-        if self.data:
-            self.data = arena[self.data[0] : self.data[1]]
-        self._rows = [arena[at : at + self._row_size] for at in self._rows]
 
     def set(self, values: "Sequence[float]") -> None:
         """Fill `data` from real numbers in the original model's order."""

@@ -1,17 +1,21 @@
 """The part of the proof that records share. A field may be any int32, so nothing is multiplied unchecked."""
 
-from ..language import ptr32
+from ..language import const, ptr32
 from ..record import (
     AT,
     BAND,
     CHANNELS,
     DECODER,
     DECODER_ARGUMENT,
+    DILATION_H,
     HEIGHT,
     KERNEL,
+    KERNEL_H,
     LAG,
     LENGTH,
     MAX_TICKS,
+    PAD_TOP,
+    PAD_VALUE,
     PERIOD,
     RING,
     ROWS,
@@ -20,12 +24,15 @@ from ..record import (
     SLICE,
     STORED_AT,
     STORED_UNIT,
+    STRIDE_H,
     UNIT_SIZE,
     UNITS,
     WIDTH,
     WINDOW,
     Y,
 )
+
+_FARTHEST = const((1 << 29) - 1)
 
 
 def head_is_sound(op: ptr32, end: int, weights_size: int) -> int:
@@ -48,7 +55,7 @@ def head_is_sound(op: ptr32, end: int, weights_size: int) -> int:
 
 
 def images_are_sound(op: ptr32, form: int, end: int) -> int:
-    bands = form & 15
+    bands = form & 1
     items = form >> 4
     scratch = op[SCRATCH]
     if (scratch | op[SCRATCH_SIZE]) < 0 or scratch & 3 or op[SCRATCH_SIZE] > end - scratch:
@@ -74,6 +81,20 @@ def images_are_sound(op: ptr32, form: int, end: int) -> int:
             return 0
         image += 5
         items >>= 4
+    return _window_is_sound(op) if form & 2 else 1
+
+
+def _window_is_sound(op: ptr32) -> int:
+    """No row or column that a kernel computes on its way can overflow."""
+    if op[LENGTH] < PAD_VALUE:
+        return 0
+    for axis in range(2):
+        reach = op[PAD_TOP + axis]
+        if reach < 0 or _fits(reach, op[KERNEL_H + axis], op[DILATION_H + axis], _FARTHEST) == 0:
+            return 0
+        reach += op[KERNEL_H + axis] * op[DILATION_H + axis]
+        if _fits(reach, op[Y + HEIGHT + axis], op[STRIDE_H + axis], _FARTHEST) == 0:
+            return 0
     return 1
 
 

@@ -99,7 +99,7 @@ def begin(op: ptr32, slots: ptr32, values: ptr32, form: int, y: ptr32, x: ptr32,
     for index in range(ids):
         op[at + index] = values[index]
     op[LENGTH] = at + ids
-    op[ROWS] = y[HEIGHT] if form & 15 else 1
+    op[ROWS] = y[HEIGHT] if form & 1 else 1
     op[SCRATCH] = values[plan]
     op[WINDOW] = values[plan + 1]
     op[SLICE] = values[plan + 2]  # in bytes, until `finish`

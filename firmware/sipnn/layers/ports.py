@@ -25,7 +25,7 @@ STATE = const(3)
 def build_input(builder: "Builder") -> None:
     params = builder.params
     builder.expect(0)
-    shape = tuple(params.integer(key) for key in SHAPE_IDS if params.integer(key))
+    shape = tuple(filter(None, map(params.integer, SHAPE_IDS)))
     blob = builder.output(shape, 1 if params.integer(SCALES) else 4)
     role = params.integer(ROLE)
     if role == STATE:
@@ -77,8 +77,8 @@ def _unescaped(name: bytes) -> str:
     """Names are percent-encoded, as in a URL."""
     parts = name.split(b"%")
     try:
-        return (
-            parts[0] + b"".join(bytes([int(part[:2].decode(), 16)]) + part[2:] for part in parts[1:])
-        ).decode()
+        for index in range(1, len(parts)):
+            parts[index] = bytes([int(parts[index][:2].decode(), 16)]) + parts[index][2:]
+        return b"".join(parts).decode()
     except ValueError:
         raise DamagedModelError("its blob's name is not percent-encoded UTF-8") from None

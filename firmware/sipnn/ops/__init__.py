@@ -4,6 +4,7 @@ An image operation states ITEMS (the bytes of an element of its output, then of 
 it can work row by row), IN_PLACE (whether the output may overwrite an input of its size) and
 `needs(y, x, ..., ids...)`, which refuses bad values and returns the bytes of scratch, the bytes of a unit of
 weights and the number of units. The arguments of `needs` after the shapes are the layer's `.param` ids.
+With SLIDES, the first eight of those describe a sliding window, which the proof checks itself.
 
 Any other operation has `check(room, fields...)`. One that needs more than the arena has no kernel, but
 `bind(net)`, which returns a method to call in its place.

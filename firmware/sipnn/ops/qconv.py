@@ -2,7 +2,6 @@
 
 from ..errors import require
 from ..record import UNIT_HEADER
-from ._window import check_axis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +9,7 @@ if TYPE_CHECKING:
 
 ITEMS = (1, 1)
 BANDS = True
+SLIDES = True
 IN_PLACE = False
 
 
@@ -27,17 +27,15 @@ def needs(
     pad_value: int,
     groups: int,
 ) -> tuple[int, int, int]:
-    check_axis(y[0], kernel_h, stride_h, dilation_h, pad_top)
-    check_axis(y[1], kernel_w, stride_w, dilation_w, pad_left)
-    require(0 <= pad_value <= 255 and groups > 0 and x[2] % groups == 0 and y[2] % groups == 0)
-    line = (kernel_w * x[2] // groups + 3) & -4
+    channels = x[2]
+    require(0 <= pad_value <= 255 and groups > 0 and channels % groups == 0 and y[2] % groups == 0)
+    line = (kernel_w * channels // groups + 3) & -4
     # Scratch holds four pixels' patches as int16, and a line for each unless all can be read where they lie.
-    inside = (y[0] - 1) * stride_h + (kernel_h - 1) * dilation_h < x[0] and (
-        y[1] - 1
-    ) * stride_w + kernel_w <= x[1]
-    direct = inside and pad_top == pad_left == 0 and groups == dilation_w == 1
-    return (
-        (8 * kernel_h + (0 if direct else 4)) * line,
-        UNIT_HEADER + 4 * kernel_h * line,
-        (y[2] // groups + 3) // 4 * groups,
+    direct = (
+        pad_top == pad_left == 0
+        and groups == dilation_w == 1
+        and (y[0] - 1) * stride_h + (kernel_h - 1) * dilation_h < x[0]
+        and (y[1] - 1) * stride_w + kernel_w <= x[1]
     )
+    scratch = (8 * kernel_h + (0 if direct else 4)) * line
+    return scratch, UNIT_HEADER + 4 * kernel_h * line, (y[2] // groups + 3) // 4 * groups

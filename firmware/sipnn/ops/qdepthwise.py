@@ -2,7 +2,6 @@
 
 from ..errors import require
 from ..record import UNIT_HEADER
-from ._window import check_axis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +9,7 @@ if TYPE_CHECKING:
 
 ITEMS = (1, 1)
 BANDS = True
+SLIDES = True
 IN_PLACE = False
 
 
@@ -26,8 +26,6 @@ def needs(
     pad_left: int,
     pad_value: int,
 ) -> tuple[int, int, int]:
-    check_axis(y[0], kernel_h, stride_h, dilation_h, pad_top)
-    check_axis(y[1], kernel_w, stride_w, dilation_w, pad_left)
     require(0 <= pad_value <= 255 and y[2] == x[2])
     taps = kernel_h * kernel_w
     # Scratch has a word for each tap, then sums and a pixel of padding, or else the tuned kernel's list.

@@ -5,7 +5,6 @@ Pads count up to row `counted_h` and column `counted_w`. An average, with 8 bits
 """
 
 from ..errors import require
-from ._window import check_axis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +12,7 @@ if TYPE_CHECKING:
 
 ITEMS = (1, 1)
 BANDS = True
+SLIDES = True
 IN_PLACE = False
 
 
@@ -35,8 +35,6 @@ def needs(
     offset: int,
     shift: int,
 ) -> tuple[int, int, int]:
-    check_axis(y[0], kernel_h, stride_h, dilation_h, pad_top)
-    check_axis(y[1], kernel_w, stride_w, dilation_w, pad_left)
     require(dilation_h == dilation_w == 1 and y[2] == x[2] and 0 <= kind <= 3 and 0 <= shift < 30)
     # Every window holds some of the input, so no count is zero.
     require(pad_top < kernel_h and (y[0] - 1) * stride_h - pad_top < x[0] <= counted_h < 1 << 29)

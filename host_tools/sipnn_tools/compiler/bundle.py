@@ -5,12 +5,13 @@ are joined. What can be wrong is told by a module that is imported only when som
 """
 
 import ast
+import copy
 import re
 from functools import cache
 from pathlib import PurePosixPath
 
 from sipnn_tools.compiler.lean import constants_of, lean_tree, write_out
-from sipnn_tools.compiler.short_names import shorten
+from sipnn_tools.compiler.short_names import shorten, shorten_internals
 from sipnn_tools.compiler.source import FIRMWARE
 
 # Each module comes after those that it imports. A model with a snapshot does not need the second bundle.
@@ -26,15 +27,14 @@ _BUNDLES = {
         "proof",
         "tensor",
         "net",
-        "ops/_window",
     ),
     "planned": ("lines", "params", "seal", "layers/ports", "layers/__init__", "builder"),
 }
 _HOSTS = {member: host for host, members in _BUNDLES.items() for member in members}
 
 MESSAGES = "messages"
-# Their long strings are all messages. Those about a failing heap or flash stay where they are.
-_COMPLAINERS = ("header", "proof", "net", "loader", "planned", *_BUNDLES["planned"])
+# Their long strings are all messages. Those about a failing heap, flash or import stay where they are.
+_COMPLAINERS = [name for name in (*_BUNDLES, *_HOSTS) if name != "model"]
 _MOVED = re.compile(r"(?!.*(heap|failed)).{17,}")
 _MESSAGE = f"def _message(index): return import_part('{MESSAGES}').TEXTS[index]"
 
@@ -48,11 +48,8 @@ def board_source(name: str) -> str:
     """Empty for a package that only needs its folder."""
     if name == MESSAGES:
         return f"TEXTS = {_messages()!r}"
-    body = [statement for member in (*_BUNDLES.get(name, ()), name) for statement in _part(member)]
-    if name in _BUNDLES:
-        lookup = _MESSAGE if name == "loader" else "from .loader import _message"
-        body = _without_repeats(body + ast.parse(lookup).body)
-    if name in _BUNDLES or name.startswith("ops/"):
+    body = copy.deepcopy(_bundles()[name]) if name in _BUNDLES else _part(name)
+    if name.startswith("ops/"):
         shorten(body)
     tree = ast.fix_missing_locations(ast.Module(body, []))
     for node in ast.walk(tree):
@@ -61,6 +58,18 @@ def board_source(name: str) -> str:
                 # With the parentheses that unparsing adds, MicroPython would allocate the tuple.
                 node.value = ast.Name(ast.unparse(node.value)[1:-1])
     return ast.unparse(tree)
+
+
+@cache
+def _bundles() -> dict[str, list[ast.stmt]]:
+    bodies = {}
+    for name, members in _BUNDLES.items():
+        lookup = _MESSAGE if name == "loader" else "from .loader import _message"
+        body = [statement for member in (*members, name) for statement in _part(member)]
+        bodies[name] = _without_repeats(body + ast.parse(lookup).body)
+        shorten(bodies[name])
+    shorten_internals(list(bodies.values()), [FIRMWARE / f"{name}.py" for name in (*_BUNDLES, *_HOSTS)])
+    return bodies
 
 
 def _part(name: str) -> list[ast.stmt]:
@@ -78,7 +87,9 @@ def _undocumented(name: str) -> ast.Module:
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             node.body = node.body[1:] or ([] if node is tree else [ast.Pass()])
-        if isinstance(node, ast.FunctionDef):
+        if isinstance(node, ast.AnnAssign):
+            node.annotation = ast.Name("int")
+        elif isinstance(node, ast.FunctionDef):
             node.returns = None
         elif isinstance(node, ast.arg):
             node.annotation = None

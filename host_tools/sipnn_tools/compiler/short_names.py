@@ -1,6 +1,8 @@
-"""Arguments and private attributes take single letters on a board, where each distinct name costs heap."""
+"""Internal names are cut to a letter or two on a board, where every distinct name costs heap."""
 
 import ast
+import builtins
+import io
 import string
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -21,6 +23,46 @@ def shorten(body: list[ast.stmt]) -> None:
                 if statement.name not in _PUBLIC or method.name.startswith("_"):
                     _shorten_arguments(method)
             _shorten_attributes(statement)
+
+
+def shorten_internals(bodies: list[list[ast.stmt]], sources: list[Path]) -> None:
+    """Rename what the modules from these sources define and no other code mentions."""
+    nodes = [node for body in bodies for statement in body for node in ast.walk(statement)]
+    kept = {name for owner in (builtins, io.BytesIO, bytes, str, list, dict, set) for name in dir(owner)}
+    kept |= {text for node in _device_code(sources) for _, text in _texts(node)}
+    kept |= {
+        text for node in nodes if isinstance(node, ast.Constant | ast.keyword) for _, text in _texts(node)
+    }
+    defined = [name for body in bodies for name in _functions_and_variables(body)]
+    for node in nodes:
+        if isinstance(node, ast.ClassDef):
+            stored = (each for each in ast.walk(node) if isinstance(getattr(each, "ctx", None), ast.Store))
+            own = [each.attr for each in stored if isinstance(each, ast.Attribute)]
+            own += [method.name for method in _methods(node)]
+            defined += own
+            kept |= {name for name in own if node.name in _PUBLIC and not name.startswith("_")}
+    long = (name for name in defined if name not in kept and len(name) > 2 and "__" not in name)
+    free = (
+        letter + digit
+        for digit in ["", *string.digits]
+        for letter in string.ascii_uppercase
+        if letter + digit not in kept
+    )
+    short = dict(zip(dict.fromkeys(long), free, strict=False))
+    for node in nodes:
+        for field, text in _texts(node):
+            setattr(node, field, short.get(text, text))
+
+
+def _texts(node: ast.AST) -> list[tuple[str, str]]:
+    return [(field, value) for field, value in ast.iter_fields(node) if isinstance(value, str)]
+
+
+def _functions_and_variables(body: list[ast.stmt]) -> Iterator[str]:
+    for statement in body:
+        match statement:
+            case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
+                yield name
 
 
 def _shorten_arguments(function: ast.FunctionDef) -> None:
@@ -76,6 +118,6 @@ def _shared() -> set[str]:
     return shared
 
 
-def _device_code() -> Iterator[ast.AST]:
-    for path in [*FIRMWARE.rglob("*.py"), *Path(__file__).parents[1].rglob(_BOARD_SCRIPTS)]:
+def _device_code(but: Iterable[Path] = ()) -> Iterator[ast.AST]:
+    for path in {*FIRMWARE.rglob("*.py"), *Path(__file__).parents[1].rglob(_BOARD_SCRIPTS)} - set(but):
         yield from ast.walk(ast.parse(path.read_text(encoding="utf-8")))
