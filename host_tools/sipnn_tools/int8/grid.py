@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Quantisation
 from sipnn_tools.graph.ops import Bounds, Floats
 
@@ -71,6 +72,8 @@ class Grid:
         factor = np.maximum(factor, 1)
         if (factor == 1).all():
             return self
+        if not (self.scale * factor < np.finfo(np.float32).max).all():
+            raise SipnnError("a layer's results could pass the range of float32. Check the model's weights.")
         pivot = self.zero.clip(0, 255)
         return Grid.of(
             (self.scale * factor).astype(np.float32), np.rint(pivot + (self.zero - pivot) / factor)

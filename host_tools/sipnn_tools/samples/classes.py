@@ -67,7 +67,7 @@ def best_classes(scores: Array) -> Array:
     if scores.shape[1] > 1:
         return scores.argmax(1)
     lone = scores[:, 0]
-    if lone.min() >= 0 and np.allclose(lone, np.rint(lone), rtol=0, atol=1e-3):
+    if lone.min() >= 0 and lone.max() < 2**24 and np.allclose(lone, np.rint(lone), rtol=0, atol=1e-3):
         return np.rint(lone).astype(int)
     return (lone > (0.5 if lone.min() >= 0 and lone.max() <= 1.01 else 0)).astype(int)
 
