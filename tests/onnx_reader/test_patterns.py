@@ -7,7 +7,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from sipnn_tools import convert
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.evaluate import predict
-from sipnn_tools.passes import optimise
+from sipnn_tools.passes import channels_last, optimise
 from sipnn_tools.read.onnx import read_onnx
 from support.onnx_models import Model, convert_and_compare, kinds, noise
 
@@ -127,3 +127,34 @@ def test_hundreds_of_parts_are_joined_in_stages(tmp_path):
     m.Concat(*[m.Mul(x, float(step)) for step in range(2, 400)], axis=1)
     convert_and_compare(m.save(tmp_path))
     assert convert(tmp_path / "model.onnx").accuracy.outputs[0].relative < 1e-6
+
+
+@pytest.mark.parametrize(("scale", "expected"), [(1 / 256, []), (1 / 255, []), (0.997 / 255, ["clip"])])
+def test_in_float_only_a_probability_loses_its_saturation(tmp_path, scale, expected):
+    m, encoding = Model(), (scale, np.uint8(0))
+    m.DequantizeLinear(m.QuantizeLinear(m.Sigmoid(m.input(1, 2)), *encoding), *encoding)
+    read = read_onnx(m.save(tmp_path))
+    assert kinds(optimise(read)) == ["sigmoid", *expected]
+    assert kinds(channels_last(optimise(read))) == ["sigmoid"]
+    np.testing.assert_allclose(*(predict(graph, [[20, 0]]) for graph in (read, optimise(read))), rtol=1e-6)
+
+
+@pytest.mark.parametrize("mapping", ["half_pixel", "asymmetric", "align_corners"])
+@pytest.mark.parametrize("constant", [False, True])
+def test_cubic_resize_at_positions_that_are_nearly_whole(tmp_path, mapping, constant):
+    m = Model()
+    x = m.weights(1, 2, 7, 9) if constant else m.input(1, 2, 7, 9)
+    y = m.Resize(x, "", "", [1, 2, 17, 6], mode="cubic", coordinate_transformation_mode=mapping)
+    m.Add(y, m.input(1, 2, 17, 6))
+    convert_and_compare(m.save(tmp_path))
+
+
+def test_a_quantised_silu_is_one_function(tmp_path):
+    m = Model()
+
+    def rounded(x, scale, zero):
+        return m.DequantizeLinear(m.QuantizeLinear(x, scale, np.uint8(zero)), scale, np.uint8(zero))
+
+    x = rounded(m.input(1, 8), 0.03, 128)
+    rounded(m.Mul(x, rounded(m.Sigmoid(x), 0.976 / 255, 0)), 0.012, 24)
+    assert kinds(convert_and_compare(m.save(tmp_path), tolerance=0.03)[-1]) == ["clip", "silu", "clip"]

@@ -7,7 +7,9 @@ from onnx import helper
 
 from campaigns.onnx_campaign import campaign
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.int8.grid import Grid
 from sipnn_tools.read.onnx import describe, read_onnx
+from sipnn_tools.samples.classes import best_classes
 from support.onnx_models import EXPORTS, Model
 
 WHOLE = (EXPORTS / "keras_audio.onnx").read_bytes()
@@ -109,6 +111,20 @@ def test_functions_without_end(tmp_path, last, message):
     onnx.save(model, tmp_path / "m.onnx")
     with pytest.raises(SipnnError, match=message):
         read_onnx(tmp_path / "m.onnx")
+
+
+def test_huge_results_overflow_nothing():
+    assert best_classes(np.array([[1e20], [0]])).tolist() == [1, 0]
+    with pytest.raises(SipnnError, match="range of float32"):
+        Grid.of(1e30, 0).coarser(1e20)
+
+
+def test_too_many_nodes(tmp_path):
+    m = Model()
+    m.Relu(m.input(1))
+    m.nodes *= 200_001
+    with pytest.raises(SipnnError, match="limit of 200,000 nodes"):
+        read_onnx(m.save(tmp_path))
 
 
 @pytest.mark.slow

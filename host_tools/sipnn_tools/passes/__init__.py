@@ -20,6 +20,8 @@ def optimise(graph: Graph) -> Graph:
 
 
 def channels_last(graph: Graph) -> Graph:
-    """An optimised graph with every spatial operator and every image port channels last."""
+    """An optimised graph for int8, with every spatial operator and every image port channels last."""
+    if graph.quantisation:  # one step over is rounding there, and such a clip would hide a SiLU
+        graph = recognise(Relayout(drop_idle_clips(graph, steps=1.001)).finish())
     graph = fold(Relayout(with_layouts(graph), channels_last=True).finish())
     return spread_quantisation(Relayout(graph).finish(), to_inputs=True)

@@ -47,16 +47,18 @@ def _bounds(op: ops.Op, inputs: list[Bounds]) -> Bounds:
     return (min(low, 0), max(high, 0)) if adds_zeros else (low, high)
 
 
-def drop_idle_clips(graph: Graph) -> Graph:
-    """A clip that no value can reach becomes a Reshape, for the next relayout to remove."""
+def drop_idle_clips(graph: Graph, steps: float = 1e-4) -> Graph:
+    """A clip that no value can reach becomes a Reshape, for the next relayout to remove.
+
+    A quantised tensor may pass its clip by `steps`: a scale of 1/255 is rounded, and may end short of 1.
+    """
     graph = without_dead_nodes(graph)
     known = graph.quantisation
     bounds = {tensor: _span(known[tensor]) if tensor in known else ops.UNBOUNDED for tensor in sources(graph)}
     for node in graph.nodes:
         reach = [bounds[tensor] for tensor in node.inputs]
         if isinstance(node.op, ops.Unary) and node.op.function == "clip":
-            # Quantisers give probabilities the range 0 to 255/256: one step over is rounding, not a clip.
-            slack = known[node.outputs[0]].scale * 1.001 if node.outputs[0] in known else 0
+            slack = known[node.outputs[0]].scale * steps if node.outputs[0] in known else 0
             if node.op.arguments[0] - slack <= reach[0][0] and reach[0][1] <= node.op.arguments[1] + slack:
                 node.op = ops.Reshape()
         bounds.update(dict.fromkeys(node.outputs, _bounds(node.op, reach)))

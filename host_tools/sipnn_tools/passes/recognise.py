@@ -4,6 +4,7 @@ Exporters spell one formula in many ways, so a subgraph is judged by what it com
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -55,8 +56,12 @@ def recognise(graph: Graph) -> Graph:
 
     writer, nodes, graph.nodes = GraphWriter(graph), graph.nodes, []
     for node in nodes:
+        writer.label = node.name.removesuffix(":Reshape")
+        # A clip that was folded into the last node is no part of the formula.
+        clip = node.op.clip if isinstance(node.op, ops.Binary) else ops.UNBOUNDED
+        bare = replace(node, op=ops.Binary(node.op.kind)) if isinstance(node.op, ops.Binary) else node
         for root, cone in cones(node):
-            shape = graph.shapes[root]
+            shape, cone = graph.shapes[root], [*cone[:-1], bare]
             if shape != graph.shapes[node.outputs[0]]:
                 continue
             if any(isinstance(member.op, ops.Reduce) for member in cone):
@@ -64,11 +69,12 @@ def recognise(graph: Graph) -> Graph:
             else:
                 op = _activation(root, cone, constants)
             if op:
-                node.name, node.op, node.inputs = node.name.removesuffix(":Reshape"), op, [root]
+                node.name, node.op, node.inputs = writer.label, op, [root]
+                if clip != ops.UNBOUNDED:
+                    node.op, node.inputs = ops.Unary("clip", clip), [writer.emit(op, [root], shape)]
                 break
             if (slope := _slope(root, cone, constants, graph)) is not None:
-                writer.label = node.name
-                node.op = ops.Binary("prelu")
+                node.op = ops.Binary("prelu", clip)
                 node.inputs = [root, writer.emit(ops.Constant(slope), [], slope.shape)]
                 constants[node.inputs[1]] = slope
                 break

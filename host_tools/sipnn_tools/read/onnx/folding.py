@@ -43,10 +43,6 @@ def infer(
     return found
 
 
-def has_reference(node: onnx.NodeProto, opset: int) -> bool:
-    return node.op_type not in ("Resize", "Upsample") or opset >= 11
-
-
 def fold(node: onnx.NodeProto, opset: int, inputs: Sequence[Fixed | None]) -> list[Value]:
     if node.op_type in ("QuantizeLinear", "DequantizeLinear"):
         # The oldest opset that the reference has; older ones and onnxruntime's own mean the same.

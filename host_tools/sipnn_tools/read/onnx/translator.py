@@ -133,11 +133,7 @@ class Translator:
         if node.domain in ("", "ai.onnx.ml"):
             _check_signature(node, opset)
         fixed = [value for value in inputs if value is None or isinstance(value, Fixed)]
-        if (
-            len(fixed) == len(inputs)
-            and (handler is None or handler.folds)
-            and folding.has_reference(node, opset)
-        ):
+        if len(fixed) == len(inputs) and (handler is None or handler.folds):
             return folding.fold(node, opset, fixed)
         if handler is None:
             raise Unsupported(_ONLY_CONSTANTS)

@@ -35,6 +35,8 @@ def quantise(call: Call) -> Tensor:
     require(dtype.kind in "iu" and dtype.itemsize <= 2, f"the type {dtype}")
     encoding, limits = _encoding(call), np.iinfo(dtype)
     low, high = ((limit - encoding.zero_point) * (encoding.scale or 1) for limit in (limits.min, limits.max))
+    if (low, high) in ((0, 255 / 256), (-1, 127 / 128)):  # the fixed ranges of a probability and of a tanh
+        high = 1
     y = replace(call.build.unary(call.tensor(), "clip", low, high), dtype=dtype, encoding=encoding)
     _note(call, y)
     return y

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sipnn_tools.graph import ops
+from sipnn_tools.read.onnx.builder import finite
 from sipnn_tools.read.onnx.call import Call, axis_indices, handles
-from sipnn_tools.read.onnx.values import Fixed, Tensor, check, require
+from sipnn_tools.read.onnx.values import Array, Tensor, check, require
 
 _NUDGE = 1e-4  # makes a position that is a whole number round the same way in float32
 _ROUNDING = {
@@ -76,20 +77,42 @@ def _line(call: Call, axis: _Axis, mapping: str, nearest: bool) -> tuple[float, 
     return step, origin
 
 
-def _by_matrix(call: Call, x: Tensor, index: int, axis: _Axis, region: list[float]) -> Tensor:
-    """The matrix is what ONNX's reference makes of an identity matrix, and the bias of a row of zeros."""
-    require(axis.length * axis.count <= _LARGEST_MATRIX, "this mode on so large a tensor")
-    probe = np.eye(axis.length + 1, axis.length, dtype=np.float32)
-    roi = Fixed(np.array([0, region[0], 1, region[1]], np.float32))
-    target: list[Fixed | None] = [Fixed(np.array([1, axis.scale], np.float32))]
-    if _given(call, 3):
-        require(math.isclose(axis.count, axis.length * axis.scale), "this mode with keep_aspect_ratio_policy")
-        target = [None, Fixed(np.array([len(probe), axis.count], np.int64))]
-    options = {k: v for k, v in call.attributes.items() if k not in ("axes", "keep_aspect_ratio_policy")}
-    rows = call.context.apply("Resize", [Fixed(probe), roi, *target], 19, **options)
-    assert isinstance(rows, Fixed)
-    weight, bias = (rows.array[:-1] - rows.array[-1]).T, rows.array[-1]
-    return call.build.swap(call.build.dense(call.build.swap(x, index, -1), weight, bias), index, -1)
+def _by_matrix(call: Call, x: Tensor, index: int, axis: _Axis, mode: str, positions: Array) -> Tensor:
+    """Not through ONNX's reference, which takes the wrong neighbours of a position that is nearly whole."""
+    narrowing = min(axis.scale, 1) if call.attribute("antialias") else 1
+    margin = min(math.ceil(2 / narrowing) + 1, 4 * axis.length + 3)
+    taps = np.arange(-margin, axis.length + margin)
+    away = np.abs(taps - positions[:, None]) * narrowing
+    if mode == "nearest":
+        rounding = _ROUNDING[call.choice("nearest_mode", *_ROUNDING)]
+        shares = 1.0 * (taps == np.floor(positions + rounding)[:, None])
+    elif mode == "linear":
+        shares = np.maximum(1 - away, 0)
+    else:
+        a = call.attribute("cubic_coeff_a", -0.75)
+        near, far = np.polyval([a + 2, -a - 3, 0, 1], away), a * np.polyval([1, -5, 8, -4], away)
+        shares = np.select([away <= 1, away < 2], [near, far])
+    if call.attribute("exclude_outside"):
+        shares *= (taps >= 0) & (taps < axis.length)
+    weight = np.zeros((axis.length, axis.count))
+    np.add.at(weight, taps.clip(0, axis.length - 1), shares.T / shares.sum(axis=1))
+    outside = _is_cropped(call) & ((positions < -_NUDGE) | (positions > axis.length - 1 + _NUDGE))
+    weight[:, outside], bias = 0, outside * call.attribute("extrapolation_value", 0.0)
+    y = call.build.dense(call.build.swap(x, index, -1), finite(weight.T), bias)
+    return call.build.swap(y, index, -1)
+
+
+def _is_cropped(call: Call) -> bool:
+    return call.attribute("coordinate_transformation_mode") == "tf_crop_and_resize"
+
+
+def _positions(call: Call, axis: _Axis, mapping: str, region: list[float]) -> Array:
+    if _is_cropped(call):
+        return (np.linspace(region[0], region[1], axis.count) if axis.count > 1 else np.mean([region], 1)) * (
+            axis.length - 1
+        )
+    step, origin = _line(call, axis, mapping, nearest=False)
+    return np.arange(axis.count) * step + origin
 
 
 @handles(
@@ -97,10 +120,10 @@ def _by_matrix(call: Call, x: Tensor, index: int, axis: _Axis, region: list[floa
     "Upsample",
     note="nearest and linear; other modes only on small tensors",
     ignores=(*_MATRIX_ONLY, "nearest_mode"),
+    folds=False,
 )
 def resize(call: Call) -> Tensor:
-    cropped = call.attribute("coordinate_transformation_mode") == "tf_crop_and_resize"
-    x = call.moved() if call.attribute("mode") != "cubic" and not cropped else call.tensor()
+    x = call.moved() if call.attribute("mode") != "cubic" and not _is_cropped(call) else call.tensor()
     return replace(_resized(call, x), dtype=x.dtype, encoding=x.encoding)
 
 
@@ -111,13 +134,15 @@ def _resized(call: Call, x: Tensor) -> Tensor:
     mode = call.choice("mode", "nearest", "linear", "bilinear", "cubic").removeprefix("bi")
     mapping = call.choice("coordinate_transformation_mode", *_MAPPINGS) if call.opset >= 11 else "asymmetric"
     changed = [index for index, axis in enumerate(axes) if axis.scale != 1]
-    cropped = mapping == "tf_crop_and_resize"
+    cropped = _is_cropped(call)
     if mode == "cubic" or cropped or (call.attribute("antialias") and min(a.scale for a in axes) < 1):
         roi = _given(call, 1) if cropped else [0.0] * len(named) + [1.0] * len(named)
         check(len(roi) == 2 * len(named), "its roi does not fit")
         for at, index in enumerate(named):
-            if index in changed or roi[at :: len(named)] != [0, 1]:
-                x = _by_matrix(call, x, index, axes[index], roi[at :: len(named)])
+            axis, region = axes[index], roi[at :: len(named)]
+            if index in changed or region != [0, 1]:
+                require(axis.length * axis.count <= _LARGEST_MATRIX, "this mode on so large a tensor")
+                x = _by_matrix(call, x, index, axis, mode, _positions(call, axis, mapping, region))
         return x
     if x.rank == 4 and changed == [1, 2]:  # a channels-last image
         image = _planes(call, build.transpose(x, (0, 3, 1, 2)), 2, axes[1:3], mode, mapping)
