@@ -7,8 +7,12 @@ import pytest
 from PIL import Image
 
 import sipnn_tools
+from sipnn_tools.board.connection import connect
 from sipnn_tools.board.host import SAMPLE, load_here
+from sipnn_tools.deploy.modules import own_modules
+from sipnn_tools.deploy.variant import Variant
 from support.command import DIGITS
+from support.interpreters import require
 from support.onnx_models import EXPORTS, Model
 
 ONNX = DIGITS / "digits.onnx"
@@ -141,6 +145,18 @@ def test_weights_beyond_the_filesystem_need_a_flash_budget(tmp_path):
         sipnn_tools.convert(m.save(tmp_path), board="pyboard")
     (warning,) = sipnn_tools.convert(m.save(tmp_path), board="pyboard", flash="1M").warnings
     assert "flash chip" in warning
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["int8", "fp32"])
+def test_a_model_loads_in_the_heap_that_the_report_states(dtype):
+    made = sipnn_tools.convert(ONNX, calibration=SAMPLES, dtype=dtype)
+    with load_here(made.pair) as net:
+        package = Variant("cortex-m4f").files(own_modules(net.files))
+    files = {f"lib/{path}": data for path, data in package.items()}
+    files |= {"d.param": made.pair.param, "d.bin": made.pair.bin}
+    with connect(require("qemu-m4"), files, heap=made.arena_size + made.runtime_size) as board:
+        assert int(board.exec("import sipnn; print(sipnn.load('d.param').arena_size)")) == made.arena_size
 
 
 def test_a_real_sample_is_stored_for_deploy():

@@ -20,7 +20,7 @@ def show_conversion(result: Conversion) -> None:
             (
                 "arena",
                 f"{exact_size(result.arena_size)} of the board's {format_size(board.heap)} heap; "
-                f"code and tables take about {format_size(result.runtime_size)} more",
+                f"loading takes about {format_size(result.runtime_size)} more",
             ),
             ("peak", f"at layer {result.peak}"),
             (

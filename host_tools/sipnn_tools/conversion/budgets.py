@@ -11,16 +11,21 @@ from sipnn_tools.plan.result import ArenaTooSmallError, Plan
 from sipnn_tools.program import Layer
 from sipnn_tools.sizes import format_size
 
-# The heap that the runtime takes on a 32-bit board: its core, each type of layer, and each line's records.
-_CORE, _EACH_KIND, _EACH_LINE = 24 * 1024, 2560, 100
+# The heap that a 32-bit board needs beside the arena at the peak of load(), the interpreter's own included:
+# for the core, for the float layers' code, for each type of layer, and for each line's records.
+_CORE, _FLOATS, _EACH_KIND, _EACH_LINE = 50 * 1024, 34 * 1024, 1200, 150
+_LEAST_RUNTIME = 24 * 1024  # with a frozen package, say
 _PORT_KINDS = {"Input", "Noop", "Split"}
 _FLOAT_BRIDGES = {"QQuantize", "QDequantize", "Quantize"}
-_RUNTIME_FILES = 40 * 1024
+# The runtime's files. Larger filesystems have larger blocks, and each file takes a whole one.
+_FILES_IN_SMALL_BLOCKS, _FILES_IN_LARGE_BLOCKS = 48 * 1024, 200 * 1024
 
 
 def runtime_size(kinds: list[str]) -> int:
     """An estimate, from the type of each of a model's lines."""
-    return _CORE + _EACH_KIND * len(set(kinds) - _PORT_KINDS) + _EACH_LINE * len(kinds)
+    types = set(kinds) - _PORT_KINDS
+    floats = any(not kind.startswith("Q") for kind in types)
+    return _CORE + _FLOATS * floats + _EACH_KIND * len(types) + _EACH_LINE * len(kinds)
 
 
 def uses_floats(kinds: list[str]) -> bool:
@@ -28,7 +33,8 @@ def uses_floats(kinds: list[str]) -> bool:
 
 
 def flash_ceiling(board: Board) -> int:
-    return max(0, board.filesystem - _RUNTIME_FILES)
+    runtime = min(max(_FILES_IN_SMALL_BLOCKS, board.filesystem // 4), _FILES_IN_LARGE_BLOCKS)
+    return max(0, board.filesystem - runtime)
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class Budgets:
         """An explicit arena may use the margin that the estimate of the runtime leaves."""
         runtime = runtime_size([line.kind for line in lines])
         ceiling = max(0, self.board.heap - runtime)
-        plausible = self.arena is not None and self.arena <= self.board.heap - _CORE
+        plausible = self.arena is not None and self.arena <= self.board.heap - _LEAST_RUNTIME
         try:
             planned = plan(lines, self.arena if plausible else None, ceiling)
         except ArenaTooSmallError as error:
@@ -75,7 +81,7 @@ class Budgets:
 
     def _arena_remedy(self, needed: int, runtime: int, under_budget: bool) -> str:
         board = self.board
-        if under_budget and needed <= board.heap - _CORE:
+        if under_budget and needed <= board.heap - _LEAST_RUNTIME:
             return f"The smallest budget that can be met is --arena {needed}."
         larger = ", ".join(each.name for each in all_boards() if each.heap >= needed + runtime)
         return (

@@ -27,7 +27,7 @@ def tight_heap(arena: int, runtime: int, board: Board) -> str | None:
     if arena + runtime <= board.heap:
         return None
     return (
-        f"the arena and about {format_size(runtime)} of code and tables may not fit the "
+        f"the arena and about {format_size(runtime)} for loading may not fit the "
         f"{format_size(board.heap)} heap of board {board.name}. `sipnn deploy` will tell."
     )
 

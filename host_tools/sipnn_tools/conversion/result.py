@@ -43,7 +43,7 @@ class Conversion:
     outputs: list[PortFacts]
     arena_size: int
     peak: str  # the layer that needs most of the arena
-    runtime_size: int  # the heap that code and tables take beside the arena, by estimate
+    runtime_size: int  # the heap that loading takes beside the arena, by estimate
     macs: int
     original_macs: int  # before pruning
     accuracy: Accuracy

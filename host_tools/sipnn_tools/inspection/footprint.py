@@ -27,7 +27,7 @@ class Footprint:
     smallest_arena_in_rows: int
     flash: int
     smallest_flash: int
-    runtime: int  # the heap that code and tables take beside the arena, by estimate
+    runtime: int  # the heap that loading takes beside the arena, by estimate
     uses_floats: bool
 
 
