@@ -1,11 +1,13 @@
 """Whole models through `convert`: the runtime and ncnn both give what onnxruntime does."""
 
+import re
 from collections import Counter
 
 import numpy as np
 import pytest
 
 import sipnn_tools
+from sipnn_tools.board.host import load_here
 from sipnn_tools.read.onnx import float_reference, read_onnx
 from support.float_pairs import (
     MATCHED,
@@ -16,6 +18,7 @@ from support.float_pairs import (
     in_runtime,
     node_case_outcome,
 )
+from support.ncnn_wheel import run_in_ncnn
 from support.node_cases import node_cases
 from support.onnx_models import EXPORTS, Model, noise
 from support.random_models import RandomModel
@@ -70,6 +73,19 @@ def test_names_that_ncnn_cannot_hold(tmp_path):
     m.Relu(m.input(1, 4, name="entrée 0=1"), name='a "b"\n' * 60, outputs=["la sortie"])
     made = check(m.save(tmp_path), tmp_path, "fp32")
     assert [port.name for port in made.inputs + made.outputs] == ["entrée 0=1", "la sortie"]
+
+
+def test_ncnn_runs_a_stateful_model_when_it_is_fed_the_states(tmp_path):
+    made = sipnn_tools.convert(EXPORTS / "torch_script_step.onnx", tmp_path / "step", stateful=True)
+    text, (x,), (y,) = made.pair.param.decode(), made.inputs, made.outputs
+    read = {at: blob for blob, at in re.findall(r"Input \S+ 0 1 (\S+) .*20=3 24=(\d+)", text)}
+    written = {read[at]: blob for blob, at in re.findall(r"Noop \S+ 1 1 \S+ (\S+) 20=3 24=(\d+)", text)}
+    states = dict.fromkeys(written, np.zeros((2, 1, 5)))
+    with load_here(made.paths[0]) as net:
+        for step in np.random.default_rng(0).normal(size=(3, *x.shape)):
+            found, *after = run_in_ncnn(made.paths[0], {x.name: step} | states, [y.name, *written.values()])
+            states = dict(zip(written, after, strict=True))
+            assert error_in_range(found, net.predict([step])) < 1e-5
 
 
 @pytest.mark.slow

@@ -52,6 +52,17 @@ def test_random_options(tmp_path, kind):
         agrees(case, tmp_path, case.inputs, case.outputs, tolerance, **spelling)
 
 
+@pytest.mark.slow
+def test_every_layer_converts_and_runs(tmp_path):
+    for kind in KINDS:
+        case = StockLayer(kind, 1001)
+        param = case.save(tmp_path)
+        made = sipnn_tools.convert(param, tmp_path / "made", board="unix")
+        wanted = run_in_ncnn(param, case.inputs, case.outputs)
+        for found, expected in zip(in_runtime(made.paths[0], case.inputs.values()), wanted, strict=True):
+            np.testing.assert_allclose(found, expected.ravel(), rtol=1e-3, atol=1e-3, err_msg=kind)
+
+
 @pytest.mark.parametrize(
     ("kind", "inputs", "ids"),
     [

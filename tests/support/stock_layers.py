@@ -271,8 +271,8 @@ def along_axis(m):
 
 @makes("Reduction")
 def reduction(m):
-    shape, op = m.shape(), m.pick(0, 1, 2, 3, 4, 5, 7, 8, 9, 10)
-    m.domain = (0.5, 2) if op == 9 else m.domain
+    shape, op = m.shape(), m.between(0, 10)
+    m.domain = (0.8, 1.2) if op in (6, 9) else m.domain
     axes = m.pick({}, *[{1: 0, 3: m.axes(len(shape)), 5: 1}] * 3)
     return {0: op, 2: m.maybe(m.real()), 4: m.pick(0, 1)} | axes, shape
 

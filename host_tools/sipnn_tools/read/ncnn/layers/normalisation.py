@@ -17,6 +17,7 @@ _REDUCTIONS = {
     "mean": "ReduceMean",
     "max": "ReduceMax",
     "min": "ReduceMin",
+    "product": "ReduceProd",
     "l1": "ReduceL1",
     "l2": "ReduceL2",
     "log_sum": "ReduceLogSum",
@@ -123,12 +124,13 @@ def softmax(layer: Layer) -> Tensor:
     return layer.build.emit(ops.Softmax(axis_of(x, layer["axis"])), [x], x.shape)
 
 
-@reads("Reduction", op=[name if name in _REDUCTIONS else "" for name in codes.REDUCTION])
+@reads("Reduction", op=codes.REDUCTION)
 def reduction(layer: Layer) -> Tensor:
     x, build = layer.input(), layer.build
     require(layer["fixbug"] or not layer["axes"], _TOO_OLD)
     axes = list(range(1, x.rank)) if layer["all"] or x.rank == 2 else [axis_of(x, at) for at in layer["axes"]]
     check(axes, "it has no axes")
-    y = build.unary(reduced(build, _REDUCTIONS[layer["op"]], x, axes), "affine", layer["coefficient"], 0)
+    y = layer.onnx(_REDUCTIONS[layer["op"]], x, np.array(sorted(set(axes)), np.int64))
+    y = build.unary(y, "affine", layer["coefficient"], 0)
     kept = [length for axis, length in enumerate(x.shape[1:], 1) if axis not in axes]
     return y if layer["keep_dims"] else build.reshape(y, (1, *(kept or [1])))

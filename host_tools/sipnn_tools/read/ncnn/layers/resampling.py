@@ -103,7 +103,7 @@ def interp(layer: Layer) -> Tensor:
     if tuple(size) == lengths:
         return x
     image = build.reshape(x, (1, -1, *lengths))
-    steps = np.divide(lengths, size, dtype=np.float32) if scales is None else 1 / scales
+    steps = np.divide(lengths, size, dtype=np.float32) if scales is None else np.reciprocal(scales)
     resize = _nearest if layer["type"] == "nearest" else _blended
     return build.reshape(resize(layer, image, size, steps), (*x.shape[:-2], *size))
 
