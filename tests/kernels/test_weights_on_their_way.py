@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 
 from sipnn_tools.board.connection import connect
-from sipnn_tools.board.profiles import load_board
-from sipnn_tools.compiler.package import build_package
 from support import int8_cases
-from support.device import make_pair, run_here, run_there
+from support.device import library, make_pair, run_here, run_there
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +49,8 @@ for to, at, size in {SPANS}:
 
 
 def test_copies_and_checksums_at_every_alignment(interpreter):
-    package = build_package(load_board(interpreter).cpu, "compiled", ["kernels/crc", "kernels/memory"])
-    files = {f"lib/{name}.mpy": package[f"sipnn/kernels/{name}.mpy"] for name in ("crc", "memory")}
+    package = library(interpreter)
+    files = {f"lib/{name}.mpy": package[f"lib/sipnn/kernels/{name}.mpy"] for name in ("crc", "memory")}
     with connect(interpreter, files) as device:
         lines = device.exec(COPY_AND_CHECK).splitlines()
     for line, (to, at, size) in zip(lines, SPANS, strict=True):
