@@ -16,6 +16,7 @@ from rich.console import Console
 from rich.table import Table
 
 from sipnn_tools import convert
+from sipnn_tools.board.device import DeviceError
 from sipnn_tools.board.host import load_here
 from sipnn_tools.board.staging import PARAM, staged
 from sipnn_tools.conversion import Conversion
@@ -77,11 +78,14 @@ def budget_rows(models: Path) -> Iterator[list[str]]:
         yield [label, "none", f"{unfused.arena_size:,}", *counts, "", ""]
         for arena, rows in budgets:
             result = converted(models / name, board="qemu-m4", prune=prune, arena=arena, input_rows=rows)
-            count, heap, crc = on_m4(result, data)
+            head = [label, arena + " --input-rows" * rows, f"{result.arena_size:,}"]
+            try:
+                count, heap, crc = on_m4(result, data)
+            except DeviceError as error:
+                yield [*head, f"FAILED: {str(error).splitlines()[-1]}"]
+                continue
             yield [
-                label,
-                arena + " --input-rows" * rows,
-                f"{result.arena_size:,}",
+                *head,
                 f"{count:,}",
                 f"{count / result.macs:.2f}",
                 f"{count / base:.2f}" if base else "",

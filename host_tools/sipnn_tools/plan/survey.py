@@ -1,6 +1,5 @@
 """What each line needs of the arena. The device's own layers say, so that nothing is defined twice."""
 
-import inspect
 import io
 import itertools
 import math
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from sipnn.layers import ports
-from sipnn.record import MAX_TICKS
+from sipnn.record import DILATION_H, IDS, KERNEL_H, MAX_TICKS, PAD_TOP, STRIDE_H
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.plan.pace import Reach
@@ -169,13 +168,13 @@ def _step(
 
 def _reach(line: Layer, rows: int, height: int) -> Reach | None:
     """None if a row of the output may need all of the input."""
-    operation, names = _operation(line.kind)
-    ids: dict[str, Any] = {name: line.params[key] for key, name in enumerate(names)}
+    operation = runtime(f"ops.{line.kind.lower()}")
     if not operation.BANDS:
         return None
-    if "kernel_h" in ids:
-        extent = (ids["kernel_h"] - 1) * ids["dilation_h"] + 1
-        return Reach(rows, height, ids["stride_h"], extent, ids["pad_top"])
+    if getattr(operation, "SLIDES", False):
+        ids: Any = line.params
+        kernel, stride, dilation, pad = (ids[key - IDS] for key in (KERNEL_H, STRIDE_H, DILATION_H, PAD_TOP))
+        return Reach(rows, height, stride, (kernel - 1) * dilation + 1, pad)
     row_for_row = operation.IN_PLACE or getattr(operation, "ROW_FOR_ROW", False)
     return Reach(rows, height) if row_for_row and rows == height else None
 
@@ -183,12 +182,6 @@ def _reach(line: Layer, rows: int, height: int) -> Reach | None:
 @cache
 def _is_image(kind: str) -> bool:
     return runtime("layers").find_layer(kind.encode()) is runtime("layers.image").build_image_layer
-
-
-@cache
-def _operation(kind: str) -> tuple[Any, list[str]]:
-    operation = runtime(f"ops.{kind.lower()}")
-    return operation, list(inspect.signature(operation.needs).parameters)[len(operation.ITEMS) :]
 
 
 def _with_lifetimes(steps: list[Step], results: list[Buffer]) -> Survey:
