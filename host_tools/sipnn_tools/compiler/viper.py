@@ -151,7 +151,7 @@ def _share_addresses(tree: ast.FunctionDef) -> None:
                     f"{view}_{index} = {kinds[view]}(({index}{_SHIFTS[kinds[view]]}) + int({view}))"
                 ).body[0]
                 loop.body.insert(loop.body.index(statement), setup)
-                for use in uses:
+                for use in set(uses):  # a min or a max holds the same node twice
                     use.value = ast.Name(f"{view}_{index}")
                     use.slice = use.slice.right if isinstance(use.slice, ast.BinOp) else ast.Constant(0)
 
