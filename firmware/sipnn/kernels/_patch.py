@@ -6,6 +6,11 @@ from ..record import CHANNELS, DILATION_W, IDS, KERNEL_W, PAD_VALUE, WIDTH, X
 GROUPS = IDS + 9
 
 
+def last_whole_line(op: ptr32) -> int:
+    """A line can be read where it lies if it starts between column 0 and this one."""
+    return op[X + WIDTH] - op[KERNEL_W] if op[KERNEL_W] == 1 or op[GROUPS] | op[DILATION_W] == 1 else -1
+
+
 def gather(op: ptr32, a8: ptr8, target: int, row: int, left: int, depth: int) -> None:
     """Copy `depth` channels of each column, padding included. `row` is the first channel's address, or -1."""
     for _ in range(op[KERNEL_W]):

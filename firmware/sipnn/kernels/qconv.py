@@ -4,7 +4,6 @@ from ..language import ptr8, ptr32, ptrf
 from ..record import (
     CHANNELS,
     DILATION_H,
-    DILATION_W,
     HEIGHT,
     KERNEL_H,
     KERNEL_W,
@@ -26,7 +25,7 @@ from ..record import (
 )
 from ._dot import accumulate
 from ._image import row_at, start_sums, store_scaled
-from ._patch import GROUPS, gather
+from ._patch import GROUPS, gather, last_whole_line
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
@@ -36,8 +35,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
     line = (op[KERNEL_W] * depth + 3) & -4
     sums = op[SCRATCH] >> 2
     patch = op[SCRATCH] + 16 + 4 * op[KERNEL_H]
-    # A line of the patch is read where it lies if it starts between column 0 and this one.
-    last_left = op[X + WIDTH] - op[KERNEL_W] if op[GROUPS] | op[DILATION_W] == 1 else -1
+    last_left = last_whole_line(op)
     for group in range(op[UNIT] // units, (op[UNIT_END] - 1) // units + 1):
         first = max(op[UNIT], group * units)
         last = min(op[UNIT_END], (group + 1) * units)
@@ -49,7 +47,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
                     top = y * op[STRIDE_H] - op[PAD_TOP] + tap * op[DILATION_H]
                     row = row_at(op, X, top) + group * depth if 0 <= top < op[X + HEIGHT] else -1
                     if row >= 0 and 0 <= left <= last_left:
-                        a32[sums + 4 + tap] = row + left * depth
+                        a32[sums + 4 + tap] = row + left * op[X + CHANNELS]
                     else:
                         a32[sums + 4 + tap] = patch + tap * line
                         gather(op, a8, patch + tap * line, row, left, depth)

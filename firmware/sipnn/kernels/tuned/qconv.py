@@ -26,7 +26,7 @@ from ...record import (
     X,
     Y,
 )
-from .._patch import GROUPS
+from .._patch import GROUPS, last_whole_line
 from ..qconv import run as run_portable
 from ._bytes import move
 from ._intrinsics import (
@@ -87,8 +87,7 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
     down = row_start(op, X, op[DILATION_H]) - op[X + AT]
     ring_size = op[X + RING] * op[X + WIDTH] * op[X + CHANNELS] if op[X + RING] < op[X + HEIGHT] else 0
     final_left = (op[Y + WIDTH] - 1) * op[STRIDE_W] - op[PAD_LEFT]
-    # A line can be packed where it lies if it starts between column 0 and this one.
-    last_left = min(op[X + WIDTH] - op[KERNEL_W], final_left) if op[GROUPS] | op[DILATION_W] == 1 else -1
+    last_left = min(last_whole_line(op), final_left)
     pixel = 0
     edges = 0  # a bit for each pixel that may need its lines built
     y = op[ROW]
@@ -192,8 +191,8 @@ def _line(op: ptr32, spare: ptr8, image: ptr8, top: int, left: int, depth: int, 
     if 0 <= top < op[X + HEIGHT]:
         columns = op[KERNEL_W]
         row = skip(image, row_start(op, X, top))
-        if op[GROUPS] | op[DILATION_W] == 1 and 0 <= left <= op[X + WIDTH] - columns:
-            return skip(row, left * depth)
+        if 0 <= left <= last_whole_line(op):
+            return skip(row, left * op[X + CHANNELS])
     padding = op[PAD_VALUE] * 0x01010101
     while line:
         line -= 4
