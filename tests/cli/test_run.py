@@ -99,6 +99,15 @@ def test_a_stock_pair_runs_and_is_called_unverified(tmp_path, shared):
         assert np.allclose(np.load(tmp_path / "y.npy"), known["out0"][:2], atol=1e-4)
 
 
+@pytest.mark.slow
+def test_a_model_too_big_for_the_board_says_so(tmp_path):
+    m = Model()
+    m.Relu(m.input(1, 60_000))
+    sipnn_tools.convert(m.save(tmp_path), tmp_path / "m", board="unix")
+    with pytest.raises(sipnn_tools.SipnnError, match=r"qemu-m4 has no room .* 240\d{3} bytes"):
+        sipnn_tools.run(tmp_path / "m.param", np.ones(60_000), on=require("qemu-m4"))
+
+
 def test_a_failure_is_one_message_and_loses_nothing(tmp_path, digits):
     out, good = tmp_path / "out.npy", DIGITS / "test.csv"
     np.save(out, np.zeros((2, 63)))

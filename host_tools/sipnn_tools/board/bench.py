@@ -18,8 +18,8 @@ from sipnn_tools.board.device import board_source
 from sipnn_tools.board.host import SAMPLE, HostNet, find_param, load_here
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.macs import macs_by_line
-from sipnn_tools.board.run import execute
-from sipnn_tools.board.staging import PARAM, staged
+from sipnn_tools.board.run import execute, load_on
+from sipnn_tools.board.staging import staged
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.compiler.package import Kind
 from sipnn_tools.errors import SipnnError
@@ -101,9 +101,7 @@ def _evaluating(on: str, loaded: HostNet, kernels: Kind | None, progress: Progre
         yield lambda expression: eval(expression, scope)
         return
     with staged(on, loaded.files, kernels, progress=progress) as device:
-        execute(
-            device, f"import sipnn\nnet = sipnn.load({PARAM!r}, input_shape={loaded.files.input_shape!r})"
-        )
+        load_on(device, loaded.files)
         execute(device, board_source("_bench"))
         execute(device, "import emulator as clock" if on in EMULATED else "clock = Stopwatch()")
         execute(device, f"import gc\nsamples = {samples!r}")

@@ -18,6 +18,7 @@ from sipnn_tools.board.host import PIXELS, HostNet, find_param, load_here
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.profiles import load_board
 from sipnn_tools.board.staging import PARAM, board_source, staged
+from sipnn_tools.deploy.model_files import ModelFiles
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
@@ -155,9 +156,7 @@ def _run_on_board(on: str, net: HostNet, samples: Samples, progress: Progress) -
     reboots = on in EMULATED and not len(net.net._state)
     for first in batches:
         with staged(on, net.files, files={_BATCH: first}, progress=progress) as device:
-            execute(
-                device, f"import sipnn\nnet = sipnn.load({PARAM!r}, input_shape={net.files.input_shape!r})"
-            )
+            load_on(device, net.files)
             execute(device, board_source("_run_samples"))
             yield from _run_batch(device, net, size, len(first) // size)
             for batch in () if reboots else batches:
@@ -186,6 +185,22 @@ def _run_batch(device: Device, net: HostNet, size: int, count: int) -> Iterator[
         yield from ([results.read(width) for width in widths] for _ in range(step))
         done += step
         step *= 2 if time.monotonic() - started < _CALL_SECONDS else 1
+
+
+def load_on(device: Device, model: ModelFiles) -> None:
+    """Makes the global `net`. The arena comes first, while the heap is still in one piece."""
+    try:
+        device.exec(f"arena = bytearray({model.arena_size})")
+    except DeviceError as error:
+        if "MemoryError" not in error.traceback:
+            raise
+        raise SipnnError(
+            f"{device.name} has no room for the model's arena of {model.arena_size} bytes. Convert the model "
+            "for this board with --board, or with a smaller --arena."
+        ) from None
+    execute(
+        device, f"import sipnn\nnet = sipnn.load({PARAM!r}, None, arena, input_shape={model.input_shape!r})"
+    )
 
 
 def execute(device: Device, code: str) -> str:

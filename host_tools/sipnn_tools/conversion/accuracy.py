@@ -43,11 +43,15 @@ class Comparison:
             spread = float(wanted.std()) or _rms(wanted) or 1.0
             errors.append(OutputError(name, float(misses.mean()), float(misses.max()), _rms(misses) / spread))
         before, after = np.split(best_classes(np.concatenate([self.wanted[0], self.found[0]])), 2)
-        agreement = float(np.mean(before == after)) if classifier and origin != "random" else None
         top_one = None
         if classes is not None:
             truth = classes[self.picks]
             top_one = TopOne(len(truth), float(np.mean(before == truth)), float(np.mean(after == truth)))
+            # An autoencoder's samples may have a y too, but it is no better than chance at guessing it.
+            classifier = classifier or top_one.before > 1 / max(2, self.wanted[0].shape[1])
+        if not classifier or origin == "random":
+            return Accuracy(reference, len(self.picks), origin, errors, None, None)
+        agreement = float(np.mean(before == after))
         return Accuracy(reference, len(self.picks), origin, errors, agreement, top_one)
 
     def require_agreement(self, dtype: str, reference: str) -> None:

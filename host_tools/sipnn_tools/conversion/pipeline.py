@@ -94,7 +94,7 @@ def convert(
         comparison.require_agreement(chosen, name)
     origin = "validation" if validating else "calibration" if calibrating else "random"
     classes, no_top_one = true_classes(graph, samples, expected=validating is not None)
-    accuracy = comparison.accuracy(name, origin, classes is not None or classifies(graph), classes)
+    accuracy = comparison.accuracy(name, origin, classifies(graph), classes)
 
     runtime = runtime_size([line.kind for line in made.lines])
     warnings = [
