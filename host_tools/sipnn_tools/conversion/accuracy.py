@@ -47,8 +47,8 @@ class Comparison:
         if classes is not None:
             truth = classes[self.picks]
             top_one = TopOne(len(truth), float(np.mean(before == truth)), float(np.mean(after == truth)))
-            # An autoencoder's samples may have a y too, but it is no better than chance at guessing it.
-            classifier = classifier or top_one.before > 1 / max(2, self.wanted[0].shape[1])
+            # An autoencoder's samples may have a y too, which its results never match.
+            classifier = classifier or top_one.before > 0
         if not classifier or origin == "random":
             return Accuracy(reference, len(self.picks), origin, errors, None, None)
         agreement = float(np.mean(before == after))
