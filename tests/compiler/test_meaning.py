@@ -53,7 +53,7 @@ def loops(w: ptr32, b: ptr8) -> int:
     total = 0
     at = b[0] & 7
     while True:
-        last = w[at] + w[at + 1] - w[at + 2]
+        last = w[at] + min(w[at + 1], w[at + 3]) - w[at + 2] + max(b[at + 1], b[at + 2]) - b[at]
         total += last + (last >> 1) + (total & 3)
         at += 1
         if at > 12 or total > 900:
