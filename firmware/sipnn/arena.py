@@ -5,7 +5,7 @@ from .record import MAX_BYTES
 
 
 class NoRoomError(Exception):
-    """Its argument is the size of the arena that could not be allocated."""
+    """Loading should start again, with an arena of this size allocated first."""
 
 
 def take_arena(size: int, given: bytearray | None) -> memoryview:

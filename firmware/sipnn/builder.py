@@ -8,7 +8,7 @@ from .language import const
 from .layers import find_layer
 from .model import Model, count_of, import_part
 from .params import shown
-from .record import LENGTH, MAX_BYTES, RECORD_SIZE
+from .record import KERNEL, LENGTH, MAX_BYTES, RECORD_SIZE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MAX_LAYERS = const(16384)
 
 _PLAN_HEAD = const(7)
-_RECORD_BYTES = const(54)  # on average
+_RECORD_BYTES = const(46)  # on average, and a little more
 
 
 class Blob:
@@ -55,7 +55,7 @@ class Builder:
         self._left = params.start()
         if self._left > MAX_LAYERS:
             raise ModelTooBigError("%d layers are more than the limit of %d" % (self._left, MAX_LAYERS))
-        self.model = Model(arena_size, bytearray(min(self._left, 256) * _RECORD_BYTES))
+        self.model = Model(arena_size, bytearray((min(self._left, 256) + 4) * _RECORD_BYTES))
         self.blobs: dict[bytes, Blob] = {}  # made and not yet used
         self.weights_at = 0
         self._storages = 0
@@ -137,7 +137,7 @@ class Builder:
 
     def keep_record(self) -> None:
         model = self.model
-        most = 5 * self.record[LENGTH]
+        most = 5 * (self.record[LENGTH] - KERNEL) + 1
         if model.table_size + most > len(model.table):
             model.table += bytes(most + self._left * _RECORD_BYTES // 4)
         model.table_size = pack(self.record, memoryview(model.table), model.table_size)

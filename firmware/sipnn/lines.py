@@ -16,7 +16,7 @@ class Lines:
     def __init__(self, file: "BufferedIOBase") -> None:
         self.file = file
         self.line = memoryview(bytearray(MAX_LINE))
-        self._chunk = memoryview(bytearray(512))
+        self._chunk = memoryview(bytearray(256))
         self._state = memoryview(array("i", bytes(20)))
         self.rewind()
 

@@ -45,7 +45,7 @@ def load(
     except NoRoomError as error:
         size = error.args[0]
     try:
-        arena = bytearray(size)  # what parsing left behind may have been in the way
+        arena = bytearray(size)  # with nothing of the loader's in the way
     except MemoryError:
         raise ModelTooBigError(
             "%s: its arena needs %d bytes in one piece, and the heap has %d in all: load it earlier, "
@@ -123,7 +123,7 @@ class Loading:
                 self.check_param()
                 self.prepare(input_shape)
                 model = self.parse(input_shape)
-                del self.params  # its buffers make room for the kernels
+                del self.params, self.block, self.crc  # their buffers make room for the kernels
                 net = self.bind(model)
             net.verified = bool(self.header) and verify != "never"
             self._owned = None
@@ -145,5 +145,5 @@ class Loading:
         self.open_weights(self._verify)
 
     def bind(self, model: "Model") -> Net:
-        parts = [import_operation(name, name == model.kernels[0]) for name in model.kernels]
+        parts = list(map(import_operation, model.kernels))
         return Net(self.path, model, parts, self.source, self._given, self.header)

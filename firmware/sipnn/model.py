@@ -29,17 +29,16 @@ class Model:
         self.outputs: list[Port] = []
 
 
-def import_part(name: str, tidy: bool = True) -> "Any":
+def import_part(name: str) -> "Any":
     """Import a module of this package when a model first needs it, as code takes heap too.
 
-    Code stays for good, so amid garbage it would split the free heap: `tidy` collects first.
+    Code stays for good, so amid garbage it would split the free heap.
     """
     if sys.implementation.name != "cpython":
         module = sys.modules.get(_PACKAGE + name)
         if module:
             return module
-        if tidy:
-            gc.collect()
+        gc.collect()
     try:
         return __import__(name, globals(), None, ("__name__",), 1)
     except ImportError:
@@ -48,12 +47,13 @@ def import_part(name: str, tidy: bool = True) -> "Any":
         ) from None
 
 
-def import_operation(name: str, tidy: bool) -> "tuple[Any, Any]":
+def import_operation(name: str) -> "tuple[Any, Any]":
     """Its module in `ops`, and its kernel's if it has one."""
     if name not in _operations:
-        operation = import_part("ops." + name, False)
-        kernel = None if hasattr(operation, "bind") else import_part("kernels." + name, tidy)
-        _operations[name] = operation, kernel
+        operation = import_part("ops." + name)
+        kernel = None if hasattr(operation, "bind") else import_part("kernels." + name)
+        # A new copy of the name is the interned one, while the caller's may lie anywhere in the heap.
+        _operations["%s" % name] = operation, kernel
     return _operations[name]
 
 

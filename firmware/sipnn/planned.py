@@ -5,6 +5,7 @@ Its image layers take a short cut through `kernels/compose.py`, which makes the 
 Builder, as does one with a fault, so that the fault is named.
 """
 
+import gc
 from array import array
 
 from .builder import Blob, Builder
@@ -51,10 +52,8 @@ def parse_planned(params: "ParamDict", source: "Source", arena_size: int) -> "Mo
         builder.add(params.integers(PLAN))
     if params.lines.read():
         raise DamagedModelError("it has more lines than layers; convert the model again")
-    model = builder.model
-    model.table = model.table[: model.table_size]
-    model.needs_checked = True
-    return model
+    builder.model.needs_checked = True
+    return builder.model
 
 
 def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
@@ -65,7 +64,10 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
     images = image_views(op)
     kinds: dict[bytes, Any] = {}
     y = _as_integers(Blob((1,), 1, 0, 0, 0))
+    tight = hasattr(gc, "mem_free") and 2 * builder.model.arena_size > gc.mem_free()
     while builder.next_line():
+        if tight and lines.number % 2:
+            gc.collect()  # a false pointer could pin a scrap of garbage where the arena must go
         kind = bytes(line[: slots[KIND_END]])
         names = bytes(line[slots[BLOBS_AT] : slots[NAMES_END]]).split(b" ")
         count = len(names)
