@@ -120,6 +120,7 @@ class Loading:
         with self:
             net = self._restore(input_shape)
             if net is None:
+                import_part("planned").import_early(self.file)
                 self.check_param()
                 self.prepare(input_shape)
                 model = self.parse(input_shape)

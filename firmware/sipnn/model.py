@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     Port = tuple[str, int, int, tuple[int, ...], int, int, int, int]
 
 _PACKAGE = __name__[: __name__.rfind(".") + 1]
-_operations: "dict[str, tuple[Any, Any]]" = {}  # quicker than spelling out their modules' names
+operations: "dict[str, tuple[Any, Any]]" = {}  # quicker than spelling out their modules' names
 
 
 class Model:
@@ -49,12 +49,12 @@ def import_part(name: str) -> "Any":
 
 def import_operation(name: str) -> "tuple[Any, Any]":
     """Its module in `ops`, and its kernel's if it has one."""
-    if name not in _operations:
+    if name not in operations:
         operation = import_part("ops." + name)
         kernel = None if hasattr(operation, "bind") else import_part("kernels." + name)
         # A new copy of the name is the interned one, while the caller's may lie anywhere in the heap.
-        _operations["%s" % name] = operation, kernel
-    return _operations[name]
+        operations["%s" % name] = operation, kernel
+    return operations[name]
 
 
 def count_of(shape: "tuple[int, ...]") -> int:

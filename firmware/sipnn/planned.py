@@ -13,7 +13,7 @@ from .errors import DamagedModelError, ModelError
 from .kernels.compose import AXES, BLOB_SIZE, ITEM, LENGTHS, begin, finish
 from .kernels.text import BLOBS_AT, INPUTS, KIND_END, NAMES_END
 from .layers import is_image_layer
-from .model import import_part
+from .model import import_operation, import_part, operations
 from .proof import form_of, image_views
 from .record import (
     AT,
@@ -36,6 +36,19 @@ if TYPE_CHECKING:
     from .model import Model
     from .params import ParamDict
     from .sources import Source
+
+
+def import_early(file: "Any") -> None:
+    """Code packs best before the parser's buffers exist, and on most boards the first model is the only one."""
+    if operations:
+        return
+    file.seek(0)
+    while line := file.readline(64):
+        if is_image_layer(line[: line.find(b" ")]):
+            try:
+                import_operation(line[: line.find(b" ")].decode().lower())
+            except ModelError:
+                return  # parsing will say what is wrong
 
 
 def parse_planned(params: "ParamDict", source: "Source", arena_size: int) -> "Model":
