@@ -55,6 +55,16 @@ def test_features_on_an_outer_axis(tmp_path):
     assert error(graph, quantise(graph, samples), unseen) < 0.04
 
 
+def test_a_rare_feature_does_not_coarsen_the_weights_of_the_others(tmp_path):
+    """Standardising gives it a large weight. The counts themselves lose nothing in bytes."""
+    m = Model()
+    dense(m, m.Div(m.input(1, 20), np.float32([0.02] + [5] * 19)), 20, 16)
+    graph = read(m.save(tmp_path))
+    counts = m.rng.integers(0, 16, (130, 1, 20)).astype(np.float32)
+    counts[..., 0] = 0
+    assert error(graph, quantise(graph, [counts[:100]]), [counts[100:]]) < 0.03
+
+
 def test_even_features_keep_one_scale(tmp_path):
     m = Model()
     dense(m, m.input(1, 20), 20, 8)
@@ -126,6 +136,14 @@ def test_values_outside_a_functions_domain_spoil_no_others(tmp_path):
 def test_useless_samples_are_refused(samples, message, tmp_path):
     with pytest.raises(SipnnError, match=message):
         quantise(small_cnn(tmp_path), samples)
+
+
+def test_whole_numbers_in_a_table_are_not_pixels(tmp_path):
+    m = Model()
+    dense(m, m.input(1, 4), 4, 8)
+    graph = read(m.save(tmp_path))
+    result = quantise(graph, [m.rng.integers(0, 250, (50, 1, 4))])
+    assert 255 * result.program.inputs[0].scales[0] > 270
 
 
 def pixels(count, seed=0):

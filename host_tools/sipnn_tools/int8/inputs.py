@@ -5,21 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import consumers, results
-from sipnn_tools.graph.model import Graph
+from sipnn_tools.graph.model import Graph, Port
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8.batch import Tensors, affordable, part, sample_count, walk
 from sipnn_tools.int8.grid import Grid
 from sipnn_tools.int8.kinds import MIXING, WEIGHTED, is_scaler
+from sipnn_tools.int8.linear import Linear
 from sipnn_tools.int8.scales import Scales
 
 _TOLERABLE = 0.025  # of the first layers' standard deviation; one scale on well-scaled features gives 0.01
 _WORTHWHILE = 0.4  # what a remedy must cut the error to
 _FEWEST, _MOST = 4, 256
+_FEWEST_PIXELS = 256  # of a flat image; fewer whole numbers are likelier a table's, and can exceed 255
 
 
-def pixel_grid(values: Floats) -> Grid | None:
-    """If the values are bytes, as they are or divided by 255."""
+def pixel_grid(port: Port, values: Floats) -> Grid | None:
+    """If the input is an image whose values are bytes, as they are or divided by 255."""
+    if port.layout != "HWC" and values[0].size < _FEWEST_PIXELS:
+        return None
     for scale in (1, 1 / 255):
         places = values[:_MOST] / np.float32(scale)
         in_range = values.min() >= 0 and 128 <= values.max() / scale < 255.01
@@ -83,11 +88,29 @@ class _Front:
         seen = dict(self._feeds)
         if grid and tensor in seen:
             seen[tensor] = grid.snap(seen[tensor])
-        for node, values in walk(self.graph, seen):
+        for node, values in walk(self._reading(tensor, grid) if grid else self.graph, seen):
             if grid and tensor in node.outputs:
                 values[tensor] = grid.snap(values[tensor])
             seen |= {each: np.nan_to_num(values[each], posinf=0, neginf=0) for each in node.outputs}
         return seen
+
+    def _reading(self, tensor: str, grid: Grid) -> Graph:
+        """Its readers' weights are rounded too: a tiny feature's large weights coarsen all the others."""
+        views, nodes = {tensor}, []
+        for node in self.graph.nodes:
+            if views.intersection(node.inputs) and isinstance(node.op, ops.Reshape):
+                views.update(node.outputs)
+            elif views.intersection(node.inputs) and isinstance(node.op, WEIGHTED):
+                linear = Linear.of(node, self.graph.shapes)
+                if linear.source[-1] % len(grid.scale) == 0:
+                    scale = linear.by_column(grid.over(linear.source[-1]).scale)
+                    step = np.abs(linear.weight * scale).max(1, keepdims=True).clip(1e-100) / 127 / scale
+                    weight = np.rint(linear.weight / step) * step
+                    mean = self._exact[node.inputs[0]].reshape(-1, linear.source[-1]).mean(0, np.float64)
+                    bias = node.op.bias + linear.times(linear.weight - weight, mean)
+                    node = replace(node, op=linear.with_weights(weight, bias))
+            nodes.append(node)
+        return replace(self.graph, nodes=nodes)
 
     def finest_grid(self, tensor: str) -> Grid:
         rows = self._exact[tensor].reshape(sample_count(self._feeds), -1)

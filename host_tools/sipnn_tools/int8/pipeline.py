@@ -82,7 +82,7 @@ def _grids(
         return Scales(graph, given, None).grids(floats, set()), floats
     feeds = calibration.feeds
     for port in graph.inputs:
-        if port.tensor not in {*given, *floats} and (grid := pixel_grid(feeds[port.tensor])):
+        if port.tensor not in {*given, *floats} and (grid := pixel_grid(port, feeds[port.tensor])):
             given[port.tensor] = grid
     scales = Scales(graph, given, calibration)
     return protect_features(scales, feeds, [p.tensor for p in graph.inputs if p.tensor not in given], floats)
