@@ -72,6 +72,7 @@ def round_weights(weight: Reals, four_bits: bool, evidence: Evidence | None) -> 
         part = part[np.argsort(-variance[:, part].sum(0), kind="stable")]
         inputs = rough[..., part]
         covariance = (inputs.swapaxes(1, 2) @ inputs).astype(np.float64) / count
+        covariance = (covariance + covariance.swapaxes(1, 2)) / 2  # inverting magnifies float32's asymmetry
         covariance += damping[:, None, None] * np.eye(len(part))
         levels[..., part] = _compensating(wanted[..., part], covariance, 128 // step)
     rounded = Rounded(step * levels.reshape(weight.shape), multiplier)
