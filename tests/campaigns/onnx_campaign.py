@@ -12,6 +12,7 @@ import io
 import math
 import os
 import random
+import re
 import sys
 import tempfile
 import traceback
@@ -191,6 +192,7 @@ def attempt(folder, seed, index):
     if status == 0:
         runtime().load(str(folder / "out.param")).close()
         return "converted"
+    errors = re.sub(r"\A(.*: \d+ of \d+\n)*", "", errors)  # slow work shows its progress first
     assert status == 1 and errors.startswith("error: ") and "\nerror: " not in errors, errors
     assert len(errors) < LONGEST_MESSAGE and errors.replace("\n", "").isprintable(), errors
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == files

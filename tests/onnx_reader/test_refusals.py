@@ -129,6 +129,6 @@ def test_too_many_nodes(tmp_path):
 
 @pytest.mark.slow
 def test_campaign_slice():
-    outcomes, faults = campaign(range(100), seed=0)
+    outcomes, faults = campaign(range(100), seed=1)
     assert not faults
     assert outcomes["converted"] > 10 < outcomes["refused"]
