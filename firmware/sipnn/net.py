@@ -63,14 +63,14 @@ class Net:
         self._op = op = memoryview(array("i", bytes(4 * RECORD_SIZE)))
         op[TABLE_SIZE] = model.table_size
         op[IN_PLACE] = source.buffer is not None
-        self._windows = windows = prove(model, parts, op, source.size)
+        room = Room(model)
+        self._windows = windows = prove(model, room, parts, op, source.size)
         require(model.inputs and model.outputs and 0 <= model.state_size <= model.arena_size)
         # Code stays for good, so the arena comes last: a model that is let go leaves one free piece.
         self._arena = arena = take_arena(model.arena_size, given)
         self._state = memoryview(bytearray(model.state_size))
         for at in windows:
             windows[at] = arena[at:]
-        room = Room(model)
         self.inputs: list[Tensor] = []
         self.outputs: list[Tensor] = []
         for port in model.inputs:

@@ -98,7 +98,12 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
                 at = begin(op, slots, values, form, y, x, blobs[names[-2]])
             if at:
                 scratch, unit, units = needs(*shapes, *op[at : op[LENGTH]])
-                if not (0 <= scratch <= MAX_BYTES and 0 <= unit <= MAX_BYTES and 0 <= unit * units < 1 << 29):
+                # Native code would cut a larger number short, and it divides by the unit.
+                if not (
+                    0 <= scratch <= MAX_BYTES
+                    and 0 <= unit <= MAX_BYTES
+                    and 0 <= units <= unit * units < 1 << 29
+                ):
                     at = 0
         except (ModelError, ArithmeticError, LookupError, TypeError, ValueError):
             at = 0

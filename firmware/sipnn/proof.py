@@ -41,6 +41,7 @@ class Room:
         self._end = model.arena_size - SLACK
         self.state_size = model.state_size
         self.rows = self.unit = self.units = 0
+        self.rows_fed = 0  # that records ask the application for, and no port has yet claimed
 
     def span(self, at: int, size: int, alignment: int = 4) -> None:
         if at < 0 or size < 0 or at + size > self._end or at % alignment:
@@ -62,10 +63,9 @@ def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
 
 
 def prove(
-    model: "Model", parts: "list[tuple[Any, Any]]", op: memoryview, weights_size: int
+    model: "Model", room: Room, parts: "list[tuple[Any, Any]]", op: memoryview, weights_size: int
 ) -> "dict[int, Any]":
     """Raise unless every record is safe. The result's keys are where windows start."""
-    room = Room(model)
     end = model.arena_size - SLACK
     table = memoryview(model.table)
     count = len(parts)

@@ -8,7 +8,7 @@ import json
 import struct
 
 from . import __version__
-from .errors import ModelError
+from .errors import ModelError, require
 from .header import Header
 from .language import const
 from .loader import Loading
@@ -70,6 +70,12 @@ def restore(loading: Loading, file: "Any", input_shape: "Any") -> "Net | None":
         key, arena_size, state_size, kernels, inputs, outputs, weights_key = json.loads(facts)
         if key != _param_key(loading):
             return None
+        # JSON has floats too, which pass for integers until native code gets one. A sum shows any.
+        total = arena_size + state_size + (sum(weights_key) if isinstance(weights_key, list) else 0)
+        for port in inputs + outputs:
+            require(isinstance(port[0], str))
+            total += sum(port[1:3] + port[3] + port[4:])
+        require(isinstance(total, int))
         model = Model(arena_size, table)
         model.table_size, model.state_size = len(table), state_size
         model.kernels, model.inputs, model.outputs = kernels, inputs, outputs

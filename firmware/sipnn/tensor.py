@@ -35,10 +35,11 @@ class Tensor:
         row = count_of(shape[1:]) * (1 if scales else 4)
         size = row * (ring or shape[0])
         room.span(at, size)
-        self.data: Any = None if ring else arena[at : at + size]
-        self._rows = []
-        for start in range(at, at + ring * row, row):
-            self._rows.append(arena[start : start + row])
+        self.data: Any = arena[at : at + size]
+        self._rows: Any = None
+        if ring:
+            self._rows = import_part("ops.rows").row_views(room, shape[0], self.data, row)
+            self.data = None
         if not scales:
             self._float_argmax = import_part("reals").float_argmax
         self.scale: Any = 1.0
@@ -59,11 +60,10 @@ class Tensor:
 
     def argmax(self) -> int:
         """The index in `tolist()` of its first largest value. For plain scores, it allocates nothing."""
-        if self._planes > 1 or isinstance(self.scale, tuple):
-            values = self.tolist()
-            return values.index(max(values))
         data = self.data
-        if self.dtype != "uint8":
+        if self._planes > 1 or isinstance(self.scale, tuple) or data is None:
+            data = self.tolist()
+        elif self.dtype != "uint8":
             return self._float_argmax(data)
         best = 0
         for index in range(len(data)):

@@ -65,7 +65,7 @@ Loading.parse = lambda *arguments: parsed.append(True) or _parse(*arguments)
 
 
 def attempt(param, buffered, verify, stepping):
-    """Print "refused", or else "ran" or "restored" and a digest of the answers. Whatever is raised is a fault."""
+    """Print "refused", or "ran" or "restored" and the answers' digest. Whatever is raised is a fault."""
     gc.collect()
     parsed.clear()
     try:

@@ -13,13 +13,21 @@ if TYPE_CHECKING:
 
 def check(room: "Room") -> None:
     require(room.units == 0)
+    room.rows_fed += room.rows
+
+
+def row_views(room: "Room", height: int, ring: memoryview, row: int) -> list[memoryview]:
+    """Only one port can have a ring, and exactly its rows must be asked for."""
+    require(room.rows_fed == height)
+    room.rows_fed = 0
+    return [ring[start : start + row] for start in range(0, len(ring), row)]
 
 
 class _Rows:
     def __init__(self, net: "Net") -> None:
         self._net = net
         self._views = net.inputs[0]._rows
-        require(self._views)
+        require(self._views and len(net.inputs) == 1)
 
     def fetch(
         self, op: memoryview, a8: object, a32: object, af: object, w8: object, w32: object, wf: object
