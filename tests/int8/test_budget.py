@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from sipnn.layers.image import FOUR_BITS
+from sipnn.record import FOUR_BITS
 from sipnn_tools.int8 import WeightBudgetError
 from sipnn_tools.int8.budget import cheapest
 from support.onnx_models import EXPORTS, Model

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sipnn.layers.image import SHAPE
+from sipnn.record import SHAPE
 from sipnn_tools.graph.evaluate import evaluate
 from sipnn_tools.int8.bounds import find_bounds
 from sipnn_tools.int8.grid import Grid

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sipnn import ModelError, record
-from sipnn.layers.image import SHAPE
+from sipnn.record import SHAPE
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.graph import ops
 from support.int8_operators import KINDS, lowered, on_noise, through_floats

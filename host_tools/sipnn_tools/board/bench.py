@@ -1,7 +1,6 @@
 """What a run of a pair costs, layer by layer: time, or on an emulated board instructions."""
 
 import ast
-import base64
 import os
 import struct
 import time
@@ -10,19 +9,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from sipnn.record import LINE, READ, READ_SIZE
 from sipnn_tools.board import _bench
 from sipnn_tools.board.device import board_source
-from sipnn_tools.board.host import SAMPLE, HostNet, find_param, load_here
+from sipnn_tools.board.host import HostNet, load_here
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.macs import macs_by_line
-from sipnn_tools.board.run import execute, load_on
-from sipnn_tools.board.staging import staged
-from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.board.staging import execute, load_on, staged, stray_output
 from sipnn_tools.compiler.package import Kind
+from sipnn_tools.device_loader import checked_param, type_and_name
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.pair_paths import find_param
 from sipnn_tools.progress import Progress, quiet
 
 _MOST_RUNS = 20
@@ -111,9 +109,7 @@ def _evaluating(on: str, loaded: HostNet, kernels: Kind | None, progress: Progre
             try:
                 return ast.literal_eval(printed)
             except (SyntaxError, ValueError):
-                raise SipnnError(
-                    f"{device.name} printed something else among the results. Stop its timers and threads."
-                ) from None
+                raise stray_output(device) from None
 
         yield evaluate
         execute(device, "net.close()")
@@ -129,19 +125,17 @@ class _HostStopwatch:
 
 def _samples(loaded: HostNet) -> list[bytes]:
     """The start of a real sample, as some kernels skip zeros. A stock pair has none, and takes floats."""
-    if stored := loaded.files.metadata.get(SAMPLE):
-        return [base64.b64decode(each) for each in stored.split(",")]
+    if stored := loaded.stored_sample():
+        return stored
     return [struct.pack("<61f", *(step / 61 for step in range(61)))] * len(loaded.net.inputs)
 
 
 def _names(param: Path) -> dict[int, tuple[str, str]]:
     """Each line's type and name."""
-    with runtime("loader").Loading(str(param), None) as loading:
-        loading.check_param()
+    with checked_param(param) as loading:
         params = loading.params
         params.start()
         names = {}
         while params.read():
-            kind, name, *_ = params.names()
-            names[params.lines.number] = kind.decode(errors="replace"), unquote(name)
+            names[params.lines.number] = type_and_name(params)
         return names

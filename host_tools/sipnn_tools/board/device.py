@@ -9,7 +9,7 @@ from sipnn_tools.errors import SipnnError
 DEFAULT_TIMEOUT = 300.0
 END_OF_TEXT = b"\x04"  # the raw REPL sends it after the output, and again after the traceback
 
-Progress = Callable[[int, int], None]
+CopyProgress = Callable[[int, int], None]  # bytes done, and bytes in all
 
 
 class DeviceError(SipnnError):
@@ -50,8 +50,8 @@ class Device(ABC):
         return output
 
     @abstractmethod
-    def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
-        """Write a file, making its folders, and call progress(bytes done, bytes in all) on the way."""
+    def put(self, path: str, data: bytes, progress: CopyProgress | None = None) -> None:
+        """Write a file, making its folders."""
 
     @abstractmethod
     def get(self, path: str) -> bytes:
@@ -78,7 +78,9 @@ def board_source(name: str) -> str:
 
 
 def put_all(
-    put: Callable[[str, bytes, Progress], None], files: Mapping[str, bytes], progress: Progress | None = None
+    put: Callable[[str, bytes, CopyProgress], None],
+    files: Mapping[str, bytes],
+    progress: CopyProgress | None = None,
 ) -> None:
     total, copied = sum(map(len, files.values())), 0
 

@@ -1,7 +1,9 @@
 """A pair loaded on this computer, by the same runtime and kernels as on a board."""
 
+import base64
 import io
 import json
+import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,11 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from sipnn_tools.board.model_files import ModelFiles, read_model
 from sipnn_tools.compiler.jit import runtime
-from sipnn_tools.deploy.model_files import ModelFiles, model_errors, read_model
-from sipnn_tools.errors import SipnnError
+from sipnn_tools.device_loader import model_errors
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
+from sipnn_tools.pair_paths import weights_path
 from sipnn_tools.samples import Slot
 from sipnn_tools.write.pair import Pair
 
@@ -50,6 +53,15 @@ class HostNet:
     def __init__(self, net: Any, files: ModelFiles) -> None:
         self.net = net
         self.files = files
+
+    @property
+    def has_state(self) -> bool:
+        return len(self.net._state) > 0
+
+    def stored_sample(self) -> list[bytes]:
+        """The start of each input's bytes, as `convert` stored them. A stock pair has none."""
+        stored = self.files.metadata.get(SAMPLE)
+        return [base64.b64decode(each) for each in stored.split(",")] if stored else []
 
     def slots(self) -> list[Slot]:
         shapes = json.loads(self.files.metadata.get(SHAPES, "[]")) or map(_original_shape, self.net.inputs)
@@ -86,25 +98,6 @@ class HostNet:
         return [self.decode(data, index) for index, data in enumerate(self.run(self.encode(sample)))]
 
 
-def weights_path(param: Path) -> Path:
-    """The .bin that belongs to a .param or a .param.bin."""
-    return param.with_name(param.name.removesuffix(".bin").removesuffix(".param") + ".bin")
-
-
-def is_param(path: Path) -> bool:
-    return path.name.endswith((".param", ".param.bin"))
-
-
-def find_param(path: Path) -> Path:
-    """The .param that is meant by itself, its stem or its .bin."""
-    named = path if is_param(path) else path.with_name(path.name.removesuffix(".bin") + ".param")
-    if named.is_file():
-        return named
-    if path.suffix.lower() == ".onnx":
-        raise SipnnError(f"{path} is not converted yet. Run `sipnn convert` on it, and give the .param here.")
-    raise SipnnError(f"there is no file {named}. Give the .param that `sipnn convert` wrote.")
-
-
 @contextmanager
 def load_here(model: Path | Pair, input_shape: Shape | None = None) -> Iterator[HostNet]:
     if isinstance(model, Pair):
@@ -120,12 +113,18 @@ def load_here(model: Path | Pair, input_shape: Shape | None = None) -> Iterator[
         yield HostNet(net, files)
 
 
+def in_stored_order(tensor: Any, values: Floats) -> Floats:
+    """Samples in the original model's order, as rows along the tensor's innermost axis."""
+    planes = values.reshape(-1, tensor._planes, math.prod(tensor.shape) // tensor._planes)
+    return planes.swapaxes(1, 2).reshape(-1, tensor.shape[-1])
+
+
 def _original_shape(tensor: Any) -> Shape:
     return (tensor._planes, *tensor.shape[:-1]) if tensor._planes > 1 else tuple(tensor.shape)
 
 
 def _encode(tensor: Any, values: Floats) -> bytes:
-    stored = values.reshape(tensor._planes, -1).T.reshape(-1, tensor.shape[-1])
+    stored = in_stored_order(tensor, values)
     if tensor.dtype == "float32":
         return stored.astype("<f4").tobytes()
     # As `Tensor.set` rounds: halves go up.

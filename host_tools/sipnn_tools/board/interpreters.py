@@ -1,4 +1,4 @@
-"""Where the interpreters live: in a per-user cache, so that a checkout and an installed wheel share them."""
+"""Finds the unix port and the emulated boards, in the user's cache."""
 
 import asyncio
 import os
@@ -7,8 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
+from sipnn_tools.cache import cache_folder
 from sipnn_tools.errors import SipnnError
 
 _UNIX_VERSION = "1.29"
@@ -37,10 +36,6 @@ EMULATED = {
 
 class MissingInterpreterError(SipnnError):
     """The interpreter is not installed, and could not be installed on the spot."""
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SIPNN_CACHE") or platformdirs.user_cache_dir("sipnn")).absolute()
 
 
 def firmware_path(board: str) -> Path:

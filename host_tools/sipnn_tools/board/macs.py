@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from sipnn.kernels.qconv import GROUPS
+from sipnn.kernels._patch import GROUPS
 from sipnn.ops._floats import check_window
 from sipnn.record import (
     ARGUMENTS,

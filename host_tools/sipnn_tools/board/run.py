@@ -13,15 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from sipnn_tools.board.connection import Device, DeviceError
-from sipnn_tools.board.host import PIXELS, HostNet, find_param, load_here
+from sipnn_tools.board.connection import Device
+from sipnn_tools.board.device import board_source
+from sipnn_tools.board.host import PIXELS, HostNet, in_stored_order, load_here
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.profiles import load_board
-from sipnn_tools.board.staging import PARAM, board_source, staged
-from sipnn_tools.deploy.model_files import ModelFiles
+from sipnn_tools.board.staging import execute, load_on, staged, stray_output
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
+from sipnn_tools.pair_paths import find_param
 from sipnn_tools.progress import Progress, quiet
 from sipnn_tools.samples import (
     Data,
@@ -37,7 +38,6 @@ from sipnn_tools.samples import (
 _BATCH = "samples.raw"
 _SERIAL_BATCH = 16 << 10
 _EMULATOR_RESERVE = 1 << 20  # for the runtime, and littlefs's own blocks
-_TIMEOUT = 4 * 3600.0  # floats in bytecode are that slow
 _CALL_SECONDS = 0.5
 _MOST_CLIPPED = 0.02  # of an input's values, before a note
 _FEWEST_LEVELS = 3
@@ -120,8 +120,7 @@ def _scale_note(tensor: Any, values: Floats) -> str | None:
     """Samples that were not scaled as in calibration would give wrong answers in silence."""
     if tensor.dtype != "uint8":
         return None
-    stored = values.reshape(len(values), tensor._planes, -1).swapaxes(1, 2).reshape(-1, tensor.shape[-1])
-    levels = stored / np.float32(tensor.scale) + np.float32(tensor.zero_point)
+    levels = in_stored_order(tensor, values) / np.float32(tensor.scale) + np.float32(tensor.zero_point)
     clipped = np.mean((levels < -1) | (levels > 256))
     if clipped > _MOST_CLIPPED:
         effect = f"{clipped:.0%} of their values were clipped"
@@ -153,7 +152,7 @@ def _run_on_board(on: str, net: HostNet, samples: Samples, progress: Progress) -
         for start in range(0, len(samples), count)
     )
     # Booting an emulator with a batch in its flash beats sending one, but would lose a model's state.
-    reboots = on in EMULATED and not len(net.net._state)
+    reboots = on in EMULATED and not net.has_state
     for first in batches:
         with staged(on, net.files, files={_BATCH: first}, progress=progress) as device:
             load_on(device, net.files)
@@ -178,35 +177,8 @@ def _run_batch(device: Device, net: HostNet, size: int, count: int) -> Iterator[
         except ValueError:
             data = b""
         if len(data) != sum(widths) * step:
-            raise SipnnError(
-                f"{device.name} printed something else among the results. Stop its timers and threads."
-            )
+            raise stray_output(device)
         results = io.BytesIO(data)
         yield from ([results.read(width) for width in widths] for _ in range(step))
         done += step
         step *= 2 if time.monotonic() - started < _CALL_SECONDS else 1
-
-
-def load_on(device: Device, model: ModelFiles) -> None:
-    """Makes the global `net`. The arena comes first, while the heap is still in one piece."""
-    try:
-        device.exec(f"arena = bytearray({model.arena_size})")
-    except DeviceError as error:
-        if "MemoryError" not in error.traceback:
-            raise
-        raise SipnnError(
-            f"{device.name} has no room for the model's arena of {model.arena_size} bytes. Convert the model "
-            "for this board with --board, or with a smaller --arena."
-        ) from None
-    execute(
-        device, f"import sipnn\nnet = sipnn.load({PARAM!r}, None, arena, input_shape={model.input_shape!r})"
-    )
-
-
-def execute(device: Device, code: str) -> str:
-    try:
-        return device.exec(code, _TIMEOUT)
-    except DeviceError as error:
-        if not error.traceback:
-            raise
-        raise SipnnError(f"on {device.name}: {error.traceback.strip().splitlines()[-1]}") from None

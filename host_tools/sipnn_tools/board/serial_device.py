@@ -12,7 +12,7 @@ from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 from serial.tools import list_ports
 
-from sipnn_tools.board.device import END_OF_TEXT, Device, DeviceError, Progress, as_text, parent_folders
+from sipnn_tools.board.device import END_OF_TEXT, CopyProgress, Device, DeviceError, as_text, parent_folders
 
 _ANSWER_TIMEOUT = 10.0
 _POLL_INTERVAL = 0.1
@@ -68,7 +68,7 @@ class SerialDevice(Device):
             self._line.close()
             raise DeviceError(f"no MicroPython prompt on {port}: {error}") from None
 
-    def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
+    def put(self, path: str, data: bytes, progress: CopyProgress | None = None) -> None:
         if folders := parent_folders(path):
             self.exec(
                 f"for _path in {folders!r}:\n try: __import__('os').mkdir(_path)\n except OSError: pass"

@@ -6,17 +6,18 @@ from contextlib import contextmanager, suppress
 from sipnn_tools.board.connection import Device, DeviceError, connect
 from sipnn_tools.board.device import board_source, put_all
 from sipnn_tools.board.interpreters import EMULATED
+from sipnn_tools.board.model_files import ModelFiles
+from sipnn_tools.board.modules import own_modules
+from sipnn_tools.board.probe import probe
 from sipnn_tools.board.profiles import load_board
+from sipnn_tools.board.variant import Variant
 from sipnn_tools.compiler.package import Kind
-from sipnn_tools.deploy.model_files import ModelFiles
-from sipnn_tools.deploy.modules import own_modules
-from sipnn_tools.deploy.probe import probe
-from sipnn_tools.deploy.variant import Variant
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.progress import Progress, quiet
 
 PARAM = "model.param"
 _SCRATCH = "sipnn-scratch"
+_TIMEOUT = 4 * 3600.0  # floats in bytecode are that slow
 
 
 @contextmanager
@@ -54,6 +55,35 @@ def staged(
         with _scratch_folder(device):
             _copy(device, wanted, progress)
             yield device
+
+
+def load_on(device: Device, model: ModelFiles) -> None:
+    """Makes the global `net`. The arena comes first, while the heap is still in one piece."""
+    try:
+        device.exec(f"arena = bytearray({model.arena_size})")
+    except DeviceError as error:
+        if "MemoryError" not in error.traceback:
+            raise
+        raise SipnnError(
+            f"{device.name} has no room for the model's arena of {model.arena_size} bytes. Convert the model "
+            "for this board with --board, or with a smaller --arena."
+        ) from None
+    execute(
+        device, f"import sipnn\nnet = sipnn.load({PARAM!r}, None, arena, input_shape={model.input_shape!r})"
+    )
+
+
+def execute(device: Device, code: str) -> str:
+    try:
+        return device.exec(code, _TIMEOUT)
+    except DeviceError as error:
+        if not error.traceback:
+            raise
+        raise SipnnError(f"on {device.name}: {error.cause}") from None
+
+
+def stray_output(device: Device) -> SipnnError:
+    return SipnnError(f"{device.name} printed something else among the results. Stop its timers and threads.")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sipnn_tools.board.device import END_OF_TEXT, Device, DeviceError, Progress, as_text, board_source
+from sipnn_tools.board.device import END_OF_TEXT, CopyProgress, Device, DeviceError, as_text, board_source
 from sipnn_tools.board.interpreters import find_interpreter
 
 _SERVER_FRAME = re.compile(rb"  File .*, in serve\n")
@@ -28,7 +28,7 @@ class UnixDevice(Device):
         self._root = Path(self._folder.name).resolve()
         self._start()
 
-    def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
+    def put(self, path: str, data: bytes, progress: CopyProgress | None = None) -> None:
         target = self._host_path(path)
         try:
             target.parent.mkdir(parents=True, exist_ok=True)

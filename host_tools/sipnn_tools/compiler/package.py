@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-from sipnn_tools.board.interpreters import cache_folder
+from sipnn_tools.cache import cache_folder
 from sipnn_tools.compiler.bundle import MESSAGES, board_source, host_of
 from sipnn_tools.compiler.machine_code import compile_function
 from sipnn_tools.compiler.mpy import cross_compile, native_module

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sipnn_tools.deploy.variant import Variant
+from sipnn_tools.board.variant import Variant
 from sipnn_tools.errors import SipnnError
 
 # The banner of CircuitPython's py/makeversionhdr.py, which ends with the board's name and its chip's.

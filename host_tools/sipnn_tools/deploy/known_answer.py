@@ -9,7 +9,7 @@ import numpy as np
 
 from sipnn_tools.board._known_answer import Trial
 from sipnn_tools.board.device import Device, DeviceError, board_source
-from sipnn_tools.board.host import SAMPLE, HostNet
+from sipnn_tools.board.host import HostNet
 from sipnn_tools.compiler.source import kernel_names, portable
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.progress import Progress
@@ -56,8 +56,8 @@ def check_known_answer(device: Device, net: HostNet, progress: Progress) -> str:
 
 def _patterns(net: HostNet) -> list[bytes]:
     """A stock ncnn pair has no stored sample, so it gets numbers from 0 to 1."""
-    if SAMPLE in net.files.metadata:
-        return [base64.b64decode(each) for each in net.files.metadata[SAMPLE].split(",")]
+    if stored := net.stored_sample():
+        return stored
     numbers = np.random.default_rng(0).random(_PATTERN_VALUES)
     return [
         (numbers.astype("<f4") if tensor.dtype == "float32" else (numbers * 256).astype(np.uint8)).tobytes()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sipnn_tools.board import _files, _journal
-from sipnn_tools.board.device import Device, DeviceError, Progress, board_source, put_all
+from sipnn_tools.board.device import CopyProgress, Device, DeviceError, board_source, put_all
 from sipnn_tools.errors import SipnnError
 
 Fingerprint = tuple[int, int]  # a file's size and CRC-32
@@ -38,7 +38,7 @@ class Storage(ABC):
         """The size of a block, and the free bytes."""
 
     @abstractmethod
-    def put(self, path: str, data: bytes, progress: Progress | None = None) -> None: ...
+    def put(self, path: str, data: bytes, progress: CopyProgress | None = None) -> None: ...
 
     @abstractmethod
     def commit(self, moves: Moves) -> None:
@@ -64,7 +64,7 @@ class BoardStorage(Storage):
     def space(self) -> tuple[int, int]:
         return tuple(self._call("space", self.root))
 
-    def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
+    def put(self, path: str, data: bytes, progress: CopyProgress | None = None) -> None:
         self._device.put(path, data, progress)
 
     def commit(self, moves: Moves) -> None:
@@ -113,7 +113,7 @@ class DriveStorage(Storage):
         cluster = os.statvfs(self.root).f_frsize if hasattr(os, "statvfs") else _ASSUMED_CLUSTER
         return cluster, shutil.disk_usage(self.root).free
 
-    def put(self, path: str, data: bytes, progress: Progress | None = None) -> None:
+    def put(self, path: str, data: bytes, progress: CopyProgress | None = None) -> None:
         target = Path(self.root, path)
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("wb") as file:
@@ -137,7 +137,7 @@ def fingerprint(data: bytes) -> Fingerprint:
     return len(data), zlib.crc32(data)
 
 
-def put_checked(storage: Storage, files: dict[str, bytes], progress: Progress | None = None) -> None:
+def put_checked(storage: Storage, files: dict[str, bytes], progress: CopyProgress | None = None) -> None:
     """Write the files, and read them back."""
     put_all(storage.put, files, progress)
     if storage.fingerprints(list(files)) != {path: fingerprint(data) for path, data in files.items()}:

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from sipnn.record import JOINS, PLAN
 from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.device_loader import checked_param, type_and_name
 from sipnn_tools.graph.model import Shape
 
 
@@ -40,8 +40,7 @@ def listed_layers(params: Any) -> list[LayerFacts]:
 
 def built_layers(path: Path, input_shape: Shape | None) -> list[LayerFacts]:
     """Of a pair that is known to load."""
-    with runtime("loader").Loading(str(path), None) as loading, _listening() as heard:
-        loading.check_param()
+    with checked_param(path) as loading, _listening() as heard:
         loading.open_weights("never")
         if loading.header:  # the loader's own way is a short cut, on which there is nothing to hear
             builder = runtime("builder").Builder(loading.params, loading.source, loading.header.arena_size)
@@ -72,8 +71,7 @@ def _listening() -> Iterator[dict[Any, list[LayerFacts]]]:
 
 
 def _named(params: Any) -> LayerFacts:
-    kind, name = params.names()[:2]
-    return LayerFacts(kind.decode(errors="replace"), unquote(name), params.lines.number)
+    return LayerFacts(*type_and_name(params), params.lines.number)
 
 
 def _built(builder: Any, plan: list[int] | None, weight_bytes: int) -> LayerFacts:

@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sipnn_tools.board.host import SAMPLE, SHAPES, PortFacts, load_here, port_facts, weights_path
+from sipnn_tools.board.host import SAMPLE, SHAPES, PortFacts, load_here, port_facts
 from sipnn_tools.board.macs import macs_by_line
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.conversion.budgets import runtime_size, uses_floats
-from sipnn_tools.deploy.model_files import model_errors
+from sipnn_tools.device_loader import checked_param
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.input_shapes import only_shape
 from sipnn_tools.inspection.footprint import Fit, Footprint, board_fits, prospects
 from sipnn_tools.inspection.layers import LayerFacts, built_layers, listed_layers
+from sipnn_tools.pair_paths import weights_path
 from sipnn_tools.progress import Progress
 
 AS_IS = "as is"
@@ -35,8 +36,7 @@ class PairReport:
 
 
 def inspect_pair(path: Path, shapes: dict[str, Shape], progress: Progress) -> PairReport:
-    with model_errors(), runtime("loader").Loading(str(path), None) as loading:
-        loading.check_param()
+    with checked_param(path) as loading:
         report = PairReport("sipnn" if loading.header else "ncnn", listed_layers(loading.params))
     if report.format == "sipnn":
         _load(path, only_shape(shapes), report)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sipnn.layers.image import SHAPE
+from sipnn.record import SHAPE
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.functions import apply
 from sipnn_tools.graph.model import Shape

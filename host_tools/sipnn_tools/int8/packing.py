@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sipnn.layers.image import FOUR_BITS, SHAPE
+from sipnn.record import FOUR_BITS, SHAPE
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.program import Layer, Value
 

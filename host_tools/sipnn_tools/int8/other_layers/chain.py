@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sipnn.layers.image import SHAPE
 from sipnn.ops._units import in_units
-from sipnn.record import MAX_TICKS
+from sipnn.record import MAX_TICKS, SHAPE
 from sipnn_tools.graph.model import Quantisation, Shape
 from sipnn_tools.graph.ops import UNBOUNDED, Bounds
 from sipnn_tools.int8.packing import image_layer, reshape_layer

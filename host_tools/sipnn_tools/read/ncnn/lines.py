@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sipnn_tools.compiler.jit import runtime
-from sipnn_tools.deploy.model_files import model_errors
+from sipnn_tools.device_loader import checked_param
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.read.ncnn.ids import TABLE
 from sipnn_tools.read.ncnn.layers import HANDLERS
@@ -29,8 +29,7 @@ class Line:
 
 
 def read_lines(path: Path) -> list[Line]:
-    with model_errors(), runtime("loader").Loading(str(path), None) as loading:
-        loading.check_param()
+    with checked_param(path) as loading:
         params = loading.params
         count = params.start()
         lines: list[Line] = []

@@ -8,7 +8,7 @@ from sipnn_tools.graph import ops
 from sipnn_tools.ncnn import codes
 from sipnn_tools.read.ncnn.layer import AUTOMATIC, Layer, reads, shown, with_rank
 from sipnn_tools.read.ncnn.layers.window import SIDES, same_pads, spatial_axes
-from sipnn_tools.read.onnx.operators.movement import take
+from sipnn_tools.read.onnx.operators.indexing import take
 from sipnn_tools.read.onnx.operators.window import Window
 from sipnn_tools.read.onnx.values import Tensor, check, check_size, require
 

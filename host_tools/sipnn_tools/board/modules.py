@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import PurePosixPath
 
 import sipnn
+from sipnn_tools.board.model_files import ModelFiles
 from sipnn_tools.compiler.lean import lean_source
 from sipnn_tools.compiler.package import module_names
 from sipnn_tools.compiler.source import FIRMWARE
-from sipnn_tools.deploy.model_files import ModelFiles
 
 # A lazy import from these packages depends on the model. Any other depends on what the application calls.
 _CHOSEN_BY_MODEL = ("layers.ncnn", "ops", "stock")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from sipnn_tools.board.modules import with_imports
 from sipnn_tools.compiler.lean import lean_source
 from sipnn_tools.compiler.package import Kind, build_package, kinds_for
 from sipnn_tools.compiler.source import FIRMWARE
-from sipnn_tools.deploy.modules import with_imports
 from sipnn_tools.errors import SipnnError
 
 

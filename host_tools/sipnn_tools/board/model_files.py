@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.device_loader import model_errors
 from sipnn_tools.errors import SipnnError
 
 
@@ -40,14 +41,6 @@ def read_model(param_path: str | Path, input_shape: Sequence[int] | None = None)
     return ModelFiles(
         *paths, input_shape, model.arena_size, model.kernels, metadata, snapshot, frozenset(imported)
     )
-
-
-@contextmanager
-def model_errors() -> Iterator[None]:
-    try:
-        yield
-    except runtime().ModelError as error:
-        raise SipnnError(str(error).replace("pass input_shape", "give --input-shape")) from None
 
 
 @contextmanager

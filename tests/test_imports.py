@@ -1,0 +1,48 @@
+"""Imports run one way: each part of the host tools uses only the parts before it."""
+
+import ast
+from pathlib import Path
+
+import sipnn
+import sipnn_tools
+
+PARTS = [
+    *("errors", "progress", "cache", "files", "sizes", "input_shapes", "pair_paths"),
+    *("compiler", "device_loader"),
+    *("graph", "program", "samples", "ncnn.codes", "ncnn.shapes"),
+    *("read.onnx", "read", "passes", "ncnn", "int8", "write.lines", "plan", "write"),
+    *("board", "deploy", "conversion", "inspection", "cli"),
+]
+
+
+def imports(package):
+    """Pairs of a module and a name that it imports, in full. Relative imports are left out."""
+    root = Path(package.__file__).parent
+    for path in root.rglob("*.py"):
+        module = ".".join(path.relative_to(root.parent).with_suffix("").parts)
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((module, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield from ((module, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def place(name):
+    places = [index for index, part in enumerate(PARTS) if f"{name}.".startswith(f"sipnn_tools.{part}.")]
+    assert places, f"{name} has no place in PARTS"
+    return places[0]
+
+
+def test_host_parts_import_only_those_before_them():
+    inner = [
+        (module, name)
+        for module, name in imports(sipnn_tools)
+        if name.startswith("sipnn_tools.") and module != "sipnn_tools.__init__"
+    ]
+    assert inner
+    assert [(module, name) for module, name in inner if place(name) > place(module)] == []
+
+
+def test_the_device_package_needs_no_host_tool_and_does_not_name_itself():
+    """The host loads a second copy of it under another name."""
+    assert [pair for pair in imports(sipnn) if pair[1].startswith(("sipnn", "numpy"))] == []
