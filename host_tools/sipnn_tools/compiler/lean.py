@@ -33,7 +33,24 @@ def lean_tree(path: Path) -> ast.Module:
                     kept.append(statement)
             case _:
                 kept.append(statement)
-    return write_out(constants, ast.Module(kept, []))
+    tree = ast.Module(kept, [])
+    write_out(constants, tree)
+    return tree
+
+
+def bare_tree(path: Path) -> ast.Module:
+    """Without docstrings and annotations too, whose names and strings would count as used."""
+    tree = lean_tree(path)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            node.body = node.body[1:] or ([] if node is tree else [ast.Pass()])
+        if isinstance(node, ast.AnnAssign):
+            node.annotation = ast.Name("int")
+        elif isinstance(node, ast.FunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
+    return tree
 
 
 @cache
@@ -52,13 +69,12 @@ def constants_of(stem: Path) -> dict[str, int]:
     return found
 
 
-def write_out(constants: dict[str, int], tree: ast.Module) -> ast.Module:
+def write_out(constants: dict[str, int], tree: ast.Module) -> None:
     class Inliner(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.AST:
             return ast.Constant(constants[node.id]) if node.id in constants else node
 
-    result: ast.Module = Inliner().visit(tree)
-    return result
+    Inliner().visit(tree)
 
 
 def _statements(path: Path) -> list[ast.stmt]:

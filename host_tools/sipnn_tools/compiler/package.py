@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Literal
 
 from sipnn_tools.cache import cache_folder
-from sipnn_tools.compiler.bundle import MESSAGES, board_source, host_of
+from sipnn_tools.compiler.bundle import built_source, host_of
 from sipnn_tools.compiler.machine_code import compile_function
+from sipnn_tools.compiler.messages import MESSAGES
 from sipnn_tools.compiler.mpy import cross_compile, native_module
 from sipnn_tools.compiler.source import FIRMWARE, KERNELS, fastest, kernel_names, portable
 from sipnn_tools.compiler.targets import TARGETS, VIPER_ARCHES
@@ -62,7 +63,7 @@ def _build_module(name: str, cpu: str, kind: Kind) -> bytes:
 
 @cache
 def _bytecode(name: str) -> bytes:
-    source = board_source(name)
+    source = built_source(name)
     return cross_compile(name.rpartition("/")[2], source) if source else b""
 
 
