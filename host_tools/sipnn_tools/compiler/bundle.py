@@ -9,7 +9,7 @@ import copy
 from functools import cache
 from pathlib import PurePosixPath
 
-from sipnn_tools.compiler.lean import bare_tree, constants_of, write_out
+from sipnn_tools.compiler.lean import bare_tree, constants_of, unparse, write_out
 from sipnn_tools.compiler.messages import LOOKUP, LOOKUP_SOURCE, MESSAGES, Messages
 from sipnn_tools.compiler.short_names import shorten, shorten_internals
 from sipnn_tools.compiler.source import FIRMWARE
@@ -48,17 +48,7 @@ def built_source(name: str) -> str:
     body = copy.deepcopy(_bundles()[name]) if name in _BUNDLES else _part(name)
     if name.startswith("ops/"):
         shorten(body)
-    return _unparse(body)
-
-
-def _unparse(body: list[ast.stmt]) -> str:
-    """`ast.unparse` writes `a, b = (c, d)`, and for the parentheses MicroPython would allocate a tuple."""
-    tree = ast.fix_missing_locations(ast.Module(body, []))
-    for node in ast.walk(tree):
-        match node:
-            case ast.Assign(targets=[ast.Tuple()], value=ast.Tuple()):
-                node.value = ast.Name(ast.unparse(node.value)[1:-1])
-    return ast.unparse(tree)
+    return unparse(body)
 
 
 @cache

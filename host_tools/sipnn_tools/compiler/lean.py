@@ -8,7 +8,17 @@ from sipnn_tools.compiler.source import KERNELS, read_module
 
 
 def lean_source(path: Path) -> str:
-    return ast.unparse(lean_tree(path))
+    return unparse(lean_tree(path).body)
+
+
+def unparse(body: list[ast.stmt]) -> str:
+    """`ast.unparse` writes `a, b = (c, d)`, and for the parentheses MicroPython would allocate a tuple."""
+    tree = ast.fix_missing_locations(ast.Module(body, []))
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign(targets=[ast.Tuple()], value=ast.Tuple()):
+                node.value = ast.Name(ast.unparse(node.value)[1:-1])
+    return ast.unparse(tree)
 
 
 def lean_tree(path: Path) -> ast.Module:
