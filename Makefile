@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: onnx-campaign demo test quick lint bench emulators unix
+.PHONY: board onnx-campaign demo test quick lint bench emulators unix
 
 demo: unix
 	$(BIN)/python examples/digits/demo.py
@@ -25,6 +25,9 @@ onnx-campaign: $(INSTALLED)
 bench: unix emulators
 	-$(BIN)/pip install --quiet --disable-pip-version-check tflite-micro
 	$(BIN)/python benchmarks/run.py
+
+board: emulators
+	$(BIN)/python -m sipnn_tools.board.switch_on
 
 # The interpreters go into the user's cache folder, or $SIPNN_CACHE. What is there already is kept.
 unix emulators: $(INSTALLED)

@@ -1,4 +1,4 @@
-"""The docs' `python` blocks are run, and so are the commands in their `sh` blocks that use the digits model."""
+"""The docs' `python` blocks are run, and so are those commands in `sh` blocks that use the digits model."""
 
 import re
 import shlex

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 def import_early(file: "Any") -> None:
-    """Code packs best before the parser's buffers exist, and on most boards the first model is the only one."""
+    """Code packs best before the parser's buffers exist. Reading so is slow, so only the first model does."""
     if operations:
         return
     file.seek(0)

@@ -66,7 +66,8 @@ def run(stem, lock, buffered):
         print(net.kernels, end="")
         for tensor in net.outputs:
             for at in range(0, len(tensor.data), 1024):
-                print("" if at else " ", binascii.hexlify(tensor.data[at : at + 1024]).decode(), sep="", end="")
+                digits = binascii.hexlify(tensor.data[at : at + 1024]).decode()
+                print("" if at else " ", digits, sep="", end="")
     del net, weights
     gc.collect()
 """

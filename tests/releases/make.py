@@ -1,0 +1,66 @@
+"""Write this version's fixtures. Run it once, for a release: what it wrote is never written again.
+
+python tests/releases/make.py
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+import sipnn
+from sipnn_tools import convert
+from sipnn_tools.board.host import load_here
+from sipnn_tools.conversion.source import read_source
+
+ROOT = Path(__file__).resolve().parents[2]
+DIGITS = ROOT / "examples" / "digits"
+DIGITS_INT8 = {"calibration": DIGITS / "calibration.npy", "labels": DIGITS / "labels.txt"}
+
+# A name, then the export (or else the digits model) and the options of `convert`.
+KINDS = {
+    "int8": (None, DIGITS_INT8),
+    "four_bits": (None, DIGITS_INT8 | {"flash": "4K"}),
+    "fp32": (None, {"dtype": "fp32"}),
+    "fp16": ("torch_script_mobile", {"dtype": "fp16"}),
+    "fp16_sequence": ("torch_script_sequence", {"dtype": "fp16"}),
+    "fused_rows": ("torch_script_mobile", {"dtype": "int8", "input_rows": True, "arena": 2048}),
+    "unet": ("torch_script_unet", {"dtype": "int8", "float_output": True}),
+    "fp32_unet": ("keras_unet", {"dtype": "fp32"}),
+    "mobile": ("torch_script_mobile", {"dtype": "int8"}),
+    "attention": ("torch_script_attention", {"dtype": "int8"}),
+    "stateful": ("torch_script_step", {"dtype": "int8", "stateful": True}),
+    "quantised": ("quantised_ort_uint8", {}),
+    "features": ("sklearn_mlp_classes", {"dtype": "int8"}),
+}
+
+
+def main():
+    folder = Path(__file__).with_name(sipnn.__version__)
+    folder.mkdir()
+    shutil.copy(ROOT / "boards" / "pico.toml", folder / "board.toml")
+    rng = np.random.default_rng(0)
+    for name, (export, options) in KINDS.items():
+        path = ROOT / "tests" / "exports" / f"{export}.onnx" if export else DIGITS / "digits.onnx"
+        if export and options.get("dtype") == "int8":
+            slots = read_source(path, {}, stateful=options.get("stateful", False)).slots
+            options = options | {"calibration": [rng.normal(size=(40, *slot.shape)) for slot in slots]}
+        convert(path, folder / name, **options)
+        with load_here(folder / f"{name}.param") as loaded:
+            (folder / f"{name}.snap").write_bytes(loaded.files.snapshot)
+            runs = []
+            for _ in range(2):  # the second shows a state that is kept
+                inputs = loaded.encode([rng.uniform(0, 1, slot.shape) for slot in loaded.slots()])
+                outputs = loaded.run(inputs)
+                runs.append(
+                    {"inputs": [each.hex() for each in inputs], "outputs": [each.hex() for each in outputs]}
+                )
+            tensors = [*loaded.net.inputs, *loaded.net.outputs]
+            ports = [[t.name, t.shape, t.layout, t.dtype, t.scale, t.zero_point] for t in tensors]
+            facts = {"ports": ports, "labels": list(loaded.net.labels), "runs": runs}
+        (folder / f"{name}.json").write_text(json.dumps(facts) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
