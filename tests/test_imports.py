@@ -7,7 +7,7 @@ import sipnn
 import sipnn_tools
 
 PARTS = [
-    *("errors", "progress", "cache", "files", "sizes", "input_shapes", "pair_paths"),
+    *("errors", "progress", "wording", "cache", "files", "sizes", "input_shapes", "pair_paths"),
     *("compiler", "device_loader"),
     *("graph", "program", "samples", "ncnn.codes", "ncnn.shapes"),
     *("read.onnx", "read", "passes", "ncnn", "int8", "write.lines", "plan", "write"),

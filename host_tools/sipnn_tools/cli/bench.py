@@ -2,10 +2,7 @@
 
 import dataclasses
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from sipnn_tools.cli import values
 from sipnn_tools.cli.terminal import say, showing_progress, table
@@ -15,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def bench(
-    model: Annotated[Path, typer.Argument(metavar="STEM.param", help="A converted or a stock ncnn model.")],
+    model: values.PairArgument,
     on: values.OnOption = "host",
     kernels: values.KernelsOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print everything as one JSON object.")] = False,
+    as_json: values.JsonOption = False,
     input_shape: values.ShapesOption = None,
 ) -> None:
     """Show what each layer costs: time, or instructions on an emulated board."""

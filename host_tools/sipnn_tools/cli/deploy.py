@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from sipnn_tools.cli import values
 from sipnn_tools.cli.terminal import complain, say, showing_progress
@@ -11,7 +11,7 @@ from sipnn_tools.sizes import format_size
 
 
 def deploy(
-    model: Annotated[Path, Argument(metavar="STEM.param", help="A converted or a stock ncnn model.")],
+    model: values.PairArgument,
     port: Annotated[
         str | None,
         Option("--port", metavar="PORT", help="A MicroPython board. The default is the only one on USB."),

@@ -15,7 +15,7 @@ def inspect(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL", help="An .onnx file, or a converted or stock ncnn .param.")
     ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print everything as one JSON object.")] = False,
+    as_json: values.JsonOption = False,
     input_shape: values.ShapesOption = None,
 ) -> None:
     """Show what a model holds, and which boards it fits."""

@@ -11,6 +11,7 @@ from sipnn_tools.inspection.layers import LayerFacts, Region
 from sipnn_tools.inspection.pair import AS_IS
 from sipnn_tools.read.onnx import ValueFacts
 from sipnn_tools.sizes import format_size
+from sipnn_tools.wording import listed
 
 _MAP_WIDTH = 40
 _MARKS = {"activations": "#", "scratch": "s", "weights": "w"}
@@ -67,9 +68,8 @@ def _show_pair(path: Path, report: PairReport) -> None:
     if loaded := report.footprints.get(AS_IS):
         rows += [("arena", exact_size(loaded.arena)), ("flash", f"{exact_size(loaded.flash)} of .bin")]
     rows.append(("MACs", _count(report.macs)))
-    if labels := report.labels:
-        more = f" and {len(labels) - _MOST_LABELS} more" * (len(labels) > _MOST_LABELS)
-        rows.append(("labels", ", ".join(labels[:_MOST_LABELS]) + more))
+    if report.labels:
+        rows.append(("labels", listed(report.labels, _MOST_LABELS)))
     table(rows)
     _show_metadata(report.metadata)
     if loaded:

@@ -20,7 +20,7 @@ _MOST_SHOWN = 16
 
 
 def run(
-    model: Annotated[Path, typer.Argument(metavar="STEM.param", help="A converted or a stock ncnn model.")],
+    model: values.PairArgument,
     inputs: Annotated[
         list[Path],
         typer.Argument(

@@ -1,6 +1,7 @@
 """Options' values as people type them, and the options that several commands share."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -8,6 +9,10 @@ import typer
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.input_shapes import only_shape
 
+PairArgument = Annotated[
+    Path, typer.Argument(metavar="STEM.param", help="A converted or a stock ncnn model.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print everything as one JSON object.")]
 BoardOption = Annotated[
     str, typer.Option("--board", metavar="NAME", help="One of `sipnn boards`, or your own TOML profile.")
 ]

@@ -11,6 +11,7 @@ from sipnn_tools.int8.kinds import WEIGHTED
 from sipnn_tools.int8.lowering import Recipe
 from sipnn_tools.int8.pruning import ALLOWANCE
 from sipnn_tools.program import Program
+from sipnn_tools.wording import listed
 
 _NAMES_SHOWN = 4
 
@@ -18,9 +19,9 @@ _NAMES_SHOWN = 4
 def on_calibration(calibration: Calibration, graph: Graph, floats: set[str]) -> Iterator[str]:
     if outliers := list(map(str, calibration.outliers)):
         yield (
-            f"Calibration leaves out sample{'s' * (len(outliers) > 1)} {_listed(outliers)} (counting "
-            "from 0), many times larger than all others. Inputs of that size will be clipped; if they "
-            "matter, give more of them."
+            f"Calibration leaves out sample{'s' * (len(outliers) > 1)} {listed(outliers, _NAMES_SHOWN)} "
+            "(counting from 0), many times larger than all others. Inputs of that size will be clipped; if "
+            "they matter, give more of them."
         )
     for port in graph.inputs:
         if port.tensor not in floats and not np.ptp(calibration.ranges[port.tensor]):
@@ -45,12 +46,12 @@ def on_budget(recipe: Recipe, calibrated: bool) -> Iterator[str]:
         yield "To fit the flash, the float layers' weights are in fp16."
     if names := [repr(node.name) for node in recipe.graph.nodes if node.outputs[0] in recipe.four_bits]:
         advice = "" if calibrated else " With --calibration, they would be chosen and rounded better."
-        yield f"To fit the flash, the weights of {_listed(names)} are in 4 bits.{advice}"
+        yield f"To fit the flash, the weights of {listed(names, _NAMES_SHOWN)} are in 4 bits.{advice}"
 
 
 def on_floats(reasons: list[str]) -> Iterator[str]:
     if reasons:
-        yield f"In float, inside the int8 model: {_listed(reasons)}."
+        yield f"In float, inside the int8 model: {listed(reasons, _NAMES_SHOWN)}."
 
 
 def on_ports(program: Program) -> Iterator[str]:
@@ -61,8 +62,3 @@ def on_ports(program: Program) -> Iterator[str]:
                     f"{side} {port.name!r} has a scale and a zero point for each of its {len(port.scales)} "
                     "features, as one scale would flatten some."
                 )
-
-
-def _listed(items: list[str]) -> str:
-    more = f" and {len(items) - _NAMES_SHOWN} more" if len(items) > _NAMES_SHOWN else ""
-    return ", ".join(items[:_NAMES_SHOWN]) + more

@@ -12,6 +12,7 @@ from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import GraphWriter, use_counts, without_dead_nodes
 from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.graph.ops import Floats
+from sipnn_tools.passes.fold import scale_and_shift
 from sipnn_tools.passes.relayout import compact
 
 _Affine = tuple[str, Floats, Floats]  # tensor * scale + shift
@@ -53,21 +54,15 @@ def _as_affine(node: Node, graph: Graph, constants: dict[str, Floats]) -> _Affin
     if not isinstance(node.op, ops.Binary):
         return None
     shape = graph.shapes[node.outputs[0]]
-    one, zero = np.ones(shape[-1], np.float32), np.zeros(shape[-1], np.float32)
+    one = np.ones(shape[-1], np.float32)
     for side, tensor in enumerate(node.inputs):
         other = constants.get(node.inputs[1 - side])
         if other is None or other.size != other.shape[-1] or graph.shapes[tensor] != shape:
             continue
         value = other.ravel() * one
-        match node.op.kind, side:
-            case _ if not np.isfinite(value).all():
-                return None
-            case "add", _:
-                return tensor, one, value
-            case "mul", _:
-                return tensor, value, zero
-            case "sub", _:
-                return (tensor, -one, value) if side else (tensor, one, -value)
-            case "div", 0 if np.abs(value).min() > 1e-30:
-                return tensor, one / value, zero
+        if not np.isfinite(value).all():
+            return None
+        if affine := scale_and_shift(node.op, side, value):
+            scale, shift = affine
+            return tensor, scale * one, shift * one
     return None

@@ -14,6 +14,7 @@ from sipnn_tools.ncnn.recurrent import recurrent
 from sipnn_tools.ncnn.shapes import blob_shape
 from sipnn_tools.ncnn.spatial import on_image
 from sipnn_tools.program import Layer, Port, Program, State
+from sipnn_tools.wording import listed
 
 _OWN_LAYERS = {
     "SipGRU": "GRU that resets before its hidden weights",
@@ -121,16 +122,14 @@ class _Lowering:
 
 def _notes(out: Emitter) -> list[str]:
     notes = [
-        f"ncnn has no {missing}, so {_listed(names)} became {kind}: sipnn runs this pair, but ncnn will not."
+        f"ncnn has no {missing}, so {_quoted(names)} became {kind}: sipnn runs this pair, but ncnn will not."
         for kind, missing in _OWN_LAYERS.items()
         if (names := [layer.name for layer in out.layers if layer.kind == kind])
     ]
     if out.kept_in_fp32:
-        notes.append(f"The weights of {_listed(out.kept_in_fp32)} stay in fp32: fp16 would spoil them.")
+        notes.append(f"The weights of {_quoted(out.kept_in_fp32)} stay in fp32: fp16 would spoil them.")
     return notes
 
 
-def _listed(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more
+def _quoted(names: list[str]) -> str:
+    return listed(map(repr, dict.fromkeys(names)), _NAMES_SHOWN)

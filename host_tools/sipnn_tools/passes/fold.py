@@ -26,6 +26,20 @@ def fold(graph: Graph) -> Graph:
     return without_dead_nodes(folder.graph)
 
 
+def scale_and_shift(op: ops.Binary, side: int, value: Floats) -> tuple[Floats, Floats] | None:
+    """What `op` does to its input number `side` when the other is the constant `value`, if that is affine."""
+    match op.kind, side:
+        case "add", _:
+            return _ONE, value
+        case "mul", _:
+            return value, _ZERO
+        case "sub", _:
+            return (-_ONE, value) if side else (_ONE, -value)
+        case "div", 0 if np.abs(value).min() > 1e-30:
+            return _ONE / value, _ZERO
+    return None
+
+
 def _channel_axis(op: ops.Op, rank: int) -> int:
     return 1 if isinstance(op, ops.Conv) and not op.channels_last else rank - 1
 
@@ -95,16 +109,8 @@ class _Folder:
             whole = self.graph.shapes[tensor] == self.graph.shapes[node.outputs[0]]
             if not (whole and other and isinstance(other.op, ops.Constant)):
                 continue
-            value = other.op.value
-            match node.op.kind, side:
-                case "add", _:
-                    return tensor, _ONE, value
-                case "mul", _:
-                    return tensor, value, _ZERO
-                case "sub", _:
-                    return (tensor, -_ONE, value) if side else (tensor, _ONE, -value)
-                case "div", 0 if np.abs(value).min() > 1e-30:
-                    return tensor, _ONE / value, _ZERO
+            if affine := scale_and_shift(node.op, side, other.op.value):
+                return tensor, *affine
         return None
 
     def _fold_clip(self, node: Node) -> bool:

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from sipnn.layers import ports
+from sipnn.layers import is_image_layer, ports
 from sipnn.record import DILATION_H, IDS, KERNEL_H, MAX_TICKS, PAD_TOP, STRIDE_H
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.errors import SipnnError
@@ -126,7 +126,7 @@ def _step(
     writers: dict[Buffer, Step],
     window: int | None,
 ) -> Step:
-    is_image = _is_image(line.kind)
+    is_image = is_image_layer(line.kind.encode())
     rows = max(builder.rows, default=1)
     if rows > MAX_TICKS:
         raise SipnnError(
@@ -177,11 +177,6 @@ def _reach(line: Layer, rows: int, height: int) -> Reach | None:
         return Reach(rows, height, stride, (kernel - 1) * dilation + 1, pad)
     row_for_row = operation.IN_PLACE or getattr(operation, "ROW_FOR_ROW", False)
     return Reach(rows, height) if row_for_row and rows == height else None
-
-
-@cache
-def _is_image(kind: str) -> bool:
-    return runtime("layers").find_layer(kind.encode()) is runtime("layers.image").build_image_layer
 
 
 def _with_lifetimes(steps: list[Step], results: list[Buffer]) -> Survey:

@@ -11,6 +11,7 @@ from sipnn_tools.device_loader import checked_param
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.read.ncnn.ids import TABLE
 from sipnn_tools.read.ncnn.layers import HANDLERS
+from sipnn_tools.wording import listed
 
 _NAMES_SHOWN = 8
 
@@ -73,17 +74,12 @@ def _text(word: bytes) -> str:
 def raise_refusals(lines: list[Line]) -> None:
     refused: defaultdict[str, list[str]] = defaultdict(list)
     for line in lines:
+        kind = line.kind if line.kind.isprintable() else repr(line.kind)
         for reason in line.refusals:
-            refused[f"{line.kind if line.kind.isprintable() else repr(line.kind)} ({reason})"].append(
-                line.name
-            )
+            refused[f"{kind} ({reason})"].append(line.name)
     if not refused:
         return
-    rows = [
-        f"  {what}: layer {', '.join(map(repr, names[:_NAMES_SHOWN]))}"
-        + (f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else "")
-        for what, names in refused.items()
-    ]
+    rows = [f"  {what}: layer {listed(map(repr, names), _NAMES_SHOWN)}" for what, names in refused.items()]
     raise SipnnError(
         "these layers cannot be converted:\n"
         + "\n".join(rows)

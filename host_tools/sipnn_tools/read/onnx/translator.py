@@ -33,6 +33,7 @@ from sipnn_tools.read.onnx.values import (
     check_nodes,
     require,
 )
+from sipnn_tools.wording import listed
 
 _NAMES_SHOWN = 8
 _KEEP_LABELS = {"Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"}
@@ -74,11 +75,10 @@ class Translator:
     def raise_refusals(self) -> None:
         if not self._refused:
             return
-        lines = []
-        for (operator, reason), names in self._refused.items():
-            shown = ", ".join(map(repr, list(names)[:_NAMES_SHOWN]))
-            more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-            lines.append(f"  {operator} ({reason}): node {shown}{more}")
+        lines = [
+            f"  {operator} ({reason}): node {listed(map(repr, names), _NAMES_SHOWN)}"
+            for (operator, reason), names in self._refused.items()
+        ]
         raise SipnnError(
             "these nodes cannot be converted:\n"
             + "\n".join(lines)
