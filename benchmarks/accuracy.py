@@ -1,15 +1,17 @@
 """Accuracy of converted models on their test samples, run by the device's kernels on this computer.
 
-python benchmarks/accuracy.py [FOLDER OF REFERENCE MODELS] [--only NAME ...]
+python benchmarks/accuracy.py [MODELS] [--only NAME ...]
 """
 
-import argparse
 import resource
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from command_line import models_parser
 from PIL import Image
 
 from sipnn_tools import convert
@@ -29,13 +31,13 @@ CASES = [
 IMAGENET_MEAN, IMAGENET_STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
-def photos(folder):
+def photos(folder: Path) -> Iterator[np.ndarray]:
     for path in sorted(folder.glob("*.jpg")):
         pixels = np.asarray(Image.open(path).convert("RGB"), np.float32)
         yield ((pixels / 255 - IMAGENET_MEAN) / IMAGENET_STD).transpose(2, 0, 1)
 
 
-def load(folder):
+def load(folder: Path) -> tuple[np.ndarray, Iterable[np.ndarray], np.ndarray, np.ndarray]:
     """Calibration samples, test samples, their classes, and the float results for the first of them."""
     expected = np.load(folder / "expected.npz")
     if (folder / "test").is_dir():
@@ -46,7 +48,7 @@ def load(folder):
     return np.load(folder / "calibration.npy"), samples, test["y"], expected["float_onnx"]
 
 
-def measure(folder, file, options):
+def measure(folder: Path, file: str, options: dict[str, Any]) -> list[str]:
     calibration, samples, classes, wanted = load(folder)
     start = time.process_time()
     result = convert(
@@ -62,11 +64,8 @@ def measure(folder, file, options):
     return [top_one, shown, f"{len(result.pair.bin):,}", f"{result.macs:,}", f"{seconds:.1f}"]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "models", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared" / "models"
-    )
+def main() -> None:
+    parser = models_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=[*SMALL, "mobilenetv2"])
     arguments = parser.parse_args()
     if not arguments.models.is_dir():
@@ -76,12 +75,8 @@ def main():
     for name, file, options in CASES:
         if name in (arguments.only or [name]):
             given = ", ".join([file, *(f"{key}={value}" for key, value in options.items())])
-            print(
-                "|",
-                " | ".join([name, given, *measure(arguments.models / name, file, options)]),
-                "|",
-                flush=True,
-            )
+            cells = [name, given, *measure(arguments.models / name, file, options)]
+            print("|", " | ".join(cells), "|", flush=True)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"\nPeak memory: {peak / 1e9:.2f} GB")
 

@@ -1,6 +1,6 @@
 """What a product that runs for years needs, on the emulated Cortex-M4: no leak, and no update torn.
 
-python benchmarks/endurance.py [FOLDER OF REFERENCE MODELS]
+python benchmarks/endurance.py [MODELS]
 """
 
 import sys
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from command_line import models_parser
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
@@ -155,7 +156,7 @@ def checks(models: Path) -> Iterator[Row]:
 
 def main() -> None:
     failed = False
-    models = Path(sys.argv[1]) if len(sys.argv) > 1 else boards.ROOT.parent / "shared" / "models"
+    models = models_parser(__doc__).parse_args().models
     for check, result, passed in checks(models):
         print(f"{check:34}{result:50}{'ok' if passed else 'FAILED'}", flush=True)
         failed |= not passed

@@ -1,6 +1,6 @@
 """How far float models are from onnxruntime, in the runtime and in ncnn, as a share of the output's range.
 
-python benchmarks/float_accuracy.py [FOLDER OF REFERENCE MODELS]
+python benchmarks/float_accuracy.py [MODELS]
 """
 
 import sys
@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from command_line import models_parser
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -29,11 +30,11 @@ def errors(model: Path, dtype: str, stem: Path) -> list[float]:
 
 
 def main() -> None:
-    shared = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).resolve().parents[2] / "shared")
+    models = models_parser(__doc__).parse_args().models
     print("| model | fp32 | fp32 in ncnn | fp16 | fp16 in ncnn |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name in MODELS:
-            model = shared / "models" / name / "model.onnx"
+            model = models / name / "model.onnx"
             found = [each for dtype in ("fp32", "fp16") for each in errors(model, dtype, Path(folder, name))]
             print(f"| {name} |", " | ".join(f"{each:.1e}" for each in found), "|", flush=True)
 

@@ -1,17 +1,20 @@
 """What float models cost on the emulated M4: instructions, arena, and heap beside the arena.
 
-python benchmarks/float_speed.py [FOLDER OF REFERENCE MODELS]
+python benchmarks/float_speed.py [MODELS]
 """
 
 import sys
 from pathlib import Path
 
 import numpy as np
+from command_line import models_parser
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import sipnn_tools
 from sipnn_tools.board.connection import connect
-from sipnn_tools.board.profiles import load_board
-from sipnn_tools.compiler.package import build_package
+from sipnn_tools.graph.model import Shape
+from support.device import library
 
 BOARD = "qemu-m4"
 HEAP = 1 << 20  # more than the board's profile has, so that the image models fit too
@@ -45,15 +48,17 @@ print(run, load, net.arena_size, heap)
 """
 
 
-def measure(name, macs, param, weights, sample, input_shape=None):
-    files = {f"lib/{path}": data for path, data in build_package(load_board(BOARD).cpu).items()}
+def measure(
+    name: str, macs: int, param: bytes, weights: bytes, sample: np.ndarray, input_shape: Shape | None = None
+) -> None:
+    files = library(BOARD)
     files |= {"m.param": param, "m.bin": weights, "input": sample.astype("<f4").tobytes()}
     with connect(BOARD, files, HEAP) as device:
         run, load, arena, heap = map(int, device.exec(MEASURE % (input_shape,)).split())
     print(f"| {name} | {run / macs:.2f} | {run / 1e6:.1f} M | {load / 1e6:.1f} M | {arena:,} | {heap:,} |")
 
 
-def main(models):
+def main(models: Path) -> None:
     print("| model | instructions per MAC | run | load, with imports | arena | other heap |")
     print("|---|---:|---:|---:|---:|---:|")
     macs = {}
@@ -69,4 +74,4 @@ def main(models):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parents[2] / "shared") / "models")
+    main(models_parser(__doc__).parse_args().models)

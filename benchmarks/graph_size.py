@@ -6,7 +6,9 @@ python benchmarks/graph_size.py
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,38 +22,38 @@ IMAGE = (1, 4, 8, 8)
 USUAL = 200
 
 
-def conv(m, x):
+def conv(m: Model, x: str) -> str:
     return m.Conv(x, m.weights(4, 4, 3, 3) / 6, m.weights(4), pads=[1] * 4)
 
 
-def residual_blocks(m, x, nodes):
+def residual_blocks(m: Model, x: str, nodes: int) -> None:
     while len(m.nodes) < nodes:
         x = m.Tanh(m.Add(x, conv(m, m.Relu(conv(m, x)))))
 
 
-def branches(m, x, nodes):
+def branches(m: Model, x: str, nodes: int) -> None:
     m.Concat(*[m.GlobalAveragePool(conv(m, x)) for _ in range(nodes // 2)], axis=1)
 
 
-def functions_and_moves(m, x, nodes):
+def functions_and_moves(m: Model, x: str, nodes: int) -> None:
     while len(m.nodes) < nodes:
         x = m.Transpose(m.Softmax(m.Mul(m.Sigmoid(x), x)), perm=[0, 1, 3, 2])
 
 
-def huge_tensor(m, x):
+def huge_tensor(m: Model, x: str) -> None:
     m.Expand(x, [1 << 30, *IMAGE[1:]])
 
 
-def huge_constant(m, x):
+def huge_constant(m: Model, x: str) -> None:
     m.Add(x, m.ConstantOfShape([1 << 20, 1 << 20, 1, 1]))
 
 
-def too_many_nodes(m, x):
+def too_many_nodes(m: Model, x: str) -> None:
     for _ in range(200_001):
         x = m.Relu(x)
 
 
-def seconds(write, *arguments, **options):
+def seconds(write: Callable[..., None], *arguments: int, **options: Any) -> float:
     m = Model()
     write(m, m.input(*IMAGE), *arguments)
     with tempfile.TemporaryDirectory() as folder:
@@ -65,7 +67,7 @@ def seconds(write, *arguments, **options):
         return time.process_time() - start
 
 
-def main():
+def main() -> None:
     samples = np.random.default_rng(0).normal(size=(16, *IMAGE))
     print(f"| graph | dtype | {USUAL} nodes | {10 * USUAL} nodes | ratio |\n|---|---|---:|---:|---:|")
     for write in (residual_blocks, branches, functions_and_moves):

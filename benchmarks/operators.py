@@ -51,7 +51,7 @@ def count(stem):
 """
 
 
-def main(boards):
+def main(boards: list[str]) -> None:
     files, columns = {}, []
     for index, case in enumerate(on_noise(*each) for each in CASES.values()):
         pair = make_pair(case.program)

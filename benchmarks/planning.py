@@ -3,7 +3,6 @@
 python benchmarks/planning.py [MODELS] [--only budgets|smallest|scale]
 """
 
-import argparse
 import sys
 import time
 import zlib
@@ -12,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from command_line import models_parser
 from rich.console import Console
 from rich.table import Table
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from sipnn_tools import convert
 from sipnn_tools.board.device import DeviceError
@@ -23,10 +25,7 @@ from sipnn_tools.conversion import Conversion
 from sipnn_tools.plan.planner import plan
 from sipnn_tools.plan.result import ArenaTooSmallError
 from sipnn_tools.write.lines import to_lines
-
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests"))
-from support.random_programs import deep_program  # noqa: E402
+from support.random_programs import deep_program
 
 # A model, whether it is pruned, and its budgets, each with whether the input comes in rows.
 BUDGETS = [
@@ -128,8 +127,7 @@ TABLES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="?", type=Path, default=ROOT.parent / "shared" / "models")
+    parser = models_parser(__doc__)
     parser.add_argument("--only", choices=TABLES)
     arguments = parser.parse_args()
     for name in [arguments.only] if arguments.only else TABLES:

@@ -3,7 +3,6 @@
 python benchmarks/run.py [MODELS] [--only models|shapes|unix]
 """
 
-import argparse
 import sys
 import tempfile
 import time
@@ -13,6 +12,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from command_line import models_parser
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from sipnn_tools import SipnnError, convert
 from sipnn_tools.board.bench import bench
@@ -22,10 +24,7 @@ from sipnn_tools.board.staging import PARAM, staged
 from sipnn_tools.cli.terminal import table
 from sipnn_tools.compiler.package import Kind
 from sipnn_tools.conversion import Conversion
-
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests"))
-from support.onnx_models import Model  # noqa: E402
+from support.onnx_models import Model
 
 BUILDS: dict[str, tuple[str, Kind]] = {
     "M4": ("qemu-m4", "compiled"),
@@ -182,8 +181,7 @@ TABLES = {"models": model_rows, "shapes": shape_rows, "unix": unix_rows}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="?", type=Path, default=ROOT.parent / "shared" / "models")
+    parser = models_parser(__doc__)
     parser.add_argument("--only", choices=TABLES)
     arguments = parser.parse_args()
     for name in [arguments.only] if arguments.only else TABLES:

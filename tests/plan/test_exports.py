@@ -1,7 +1,5 @@
 """Float, mixed, recurrent and int8 models from real exporters, in their smallest arenas."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -10,9 +8,9 @@ from sipnn_tools.board.host import load_here
 from sipnn_tools.conversion import budgets
 from sipnn_tools.plan.planner import plan
 from sipnn_tools.plan.result import ArenaTooSmallError
+from support.onnx_models import EXPORTS
 from support.plan_audit import audit
 
-EXPORTS = Path(__file__).parents[1] / "exports"
 KINDS = ["attention", "audio", "generator", "mobile", "sequence", "step", "unet"]
 
 

@@ -17,6 +17,7 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.int8.packing import dense_layer
 from sipnn_tools.program import Port, Program
 from support import int8_cases
+from support.command import DIGITS
 from support.device import make_pair
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -80,11 +81,10 @@ def conv_pair(input_rows=False):
 
 @cache
 def digits_pair(dtype="int8"):
-    folder = ROOT / "examples" / "digits"
-    calibration = folder / "calibration.npy" if dtype == "int8" else None
-    labels = folder / "labels.txt"
+    calibration = DIGITS / "calibration.npy" if dtype == "int8" else None
+    labels = DIGITS / "labels.txt"
     return sipnn_tools.convert(
-        folder / "digits.onnx", calibration=calibration, dtype=dtype, labels=labels
+        DIGITS / "digits.onnx", calibration=calibration, dtype=dtype, labels=labels
     ).pair
 
 

@@ -190,6 +190,3 @@ def softmax(rng):
         "QSoftmax", "softmax", ["x"], "y", x.shape, exponentials.astype("<u2").tobytes(), levels=levels
     )
     return Case(layer, [x], expected)
-
-
-MAKERS = [conv, depthwise, dense, pool, add, table, softmax]
