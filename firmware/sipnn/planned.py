@@ -12,6 +12,7 @@ from .builder import Blob, Builder
 from .errors import DamagedModelError, ModelError
 from .kernels.compose import AXES, BLOB_SIZE, ITEM, LENGTHS, begin, finish
 from .kernels.text import BLOBS_AT, INPUTS, KIND_END, NAMES_END
+from .language import const
 from .layers import is_image_layer
 from .model import import_operation, import_part, operations
 from .proof import form_of, image_views
@@ -37,13 +38,16 @@ if TYPE_CHECKING:
     from .params import ParamDict
     from .sources import Source
 
+_LINE_START = const(64)  # enough for a layer's type
+_TOO_MANY_WEIGHTS = const(1 << 29)
+
 
 def import_early(file: "Any") -> None:
     """Code packs best before the parser's buffers exist. Reading so is slow, so only the first model does."""
     if operations:
         return
     file.seek(0)
-    while line := file.readline(64):
+    while line := file.readline(_LINE_START):
         if is_image_layer(line[: line.find(b" ")]):
             try:
                 import_operation(line[: line.find(b" ")].decode().lower())
@@ -53,7 +57,7 @@ def import_early(file: "Any") -> None:
 
 def parse_planned(params: "ParamDict", source: "Source", arena_size: int) -> "Model":
     builder = Builder(params, source, arena_size)
-    blobs: dict[bytes, memoryview] = {}  # the short cut's
+    blobs: dict[bytes, memoryview] = {}  # the short cut's, until the Builder needs one
     for _ in _other_lines(builder, blobs):
         builder.name_line()
         for name in builder.input_names:
@@ -76,7 +80,7 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
     line = lines.line
     images = image_views(op)
     kinds: dict[bytes, Any] = {}
-    y = _as_integers(Blob((1,), 1, 0, 0, 0))
+    y = _as_integers(Blob((1,), 1, 0, 0, 0))  # for the next output
     tight = hasattr(gc, "mem_free") and 2 * builder.model.arena_size > gc.mem_free()
     while builder.next_line():
         if tight and lines.number % 2:
@@ -88,26 +92,26 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
             if kind not in kinds:
                 kinds[kind] = _look_up(builder, kind, images)
             kernel, form, needs, shapes = kinds[kind]
-            at = 0
+            ids_at = 0  # where the record's ids start, or 0 if the line is the Builder's
             if count == len(shapes) == slots[INPUTS] + 1 > 1:
                 for name in names[:-1]:
                     if name not in blobs:
                         blobs[name] = _as_integers(builder.blobs[name])
                         del builder.blobs[name]
                 x = blobs[names[0]]
-                at = begin(op, slots, values, form, y, x, blobs[names[-2]])
-            if at:
-                scratch, unit, units = needs(*shapes, *op[at : op[LENGTH]])
+                ids_at = begin(op, slots, values, form, y, x, blobs[names[-2]])
+            if ids_at:
+                scratch, unit, units = needs(*shapes, *op[ids_at : op[LENGTH]])
                 # Native code would cut a larger number short, and it divides by the unit.
                 if not (
                     0 <= scratch <= MAX_BYTES
                     and 0 <= unit <= MAX_BYTES
-                    and 0 <= units <= unit * units < 1 << 29
+                    and 0 <= units <= unit * units < _TOO_MANY_WEIGHTS
                 ):
-                    at = 0
+                    ids_at = 0
         except (ModelError, ArithmeticError, LookupError, TypeError, ValueError):
-            at = 0
-        if not at or (count > 2 and names[0] == names[1]):
+            ids_at = 0
+        if not ids_at or (count > 2 and names[0] == names[1]):
             yield
             continue
         op[KERNEL] = kernel
@@ -119,10 +123,11 @@ def _other_lines(builder: Builder, blobs: dict[bytes, memoryview]) -> "Any":
         builder.keep_record()
         blobs.pop(names[-2])
         blobs.pop(names[0], None)
-        blobs[names[-1]], y = y, x
+        blobs[names[-1]], y = y, x  # the used input's memory serves the next output
 
 
 def _look_up(builder: Builder, kind: bytes, images: "list[Any]") -> "Any":
+    """The kernel's index, its form, its `needs` and the images that this takes: none for other layers."""
     if not is_image_layer(kind):
         return 0, 0, None, ()
     kernel = kind.decode().lower()
@@ -131,6 +136,7 @@ def _look_up(builder: Builder, kind: bytes, images: "list[Any]") -> "Any":
 
 
 def _as_integers(blob: Blob) -> memoryview:
+    """As `kernels/compose.py` lays a blob out."""
     image = blob.image()
     fields = (blob.at, blob.ring or image[0]) + image + (blob.item, len(blob.shape)) + blob.shape
     return memoryview(array("i", fields + (0,) * (BLOB_SIZE - len(fields))))

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .model import Model
 
 SLACK = const(4)  # kernels read whole words, so the arena ends with this many bytes that nothing owns
+_IMAGE = const(5)  # fields in a record
 
 
 class Room:
@@ -58,27 +59,30 @@ def form_of(operation: "Any") -> int:
 
 def image_views(op: memoryview) -> "list[tuple[memoryview, ...]]":
     """For each number of images, what `needs` takes first: views of their heights, widths and channels."""
-    views = op[Y + HEIGHT : X], op[X + HEIGHT : X2], op[X2 + HEIGHT : X2 + 5]
+    views = op[Y + HEIGHT : X], op[X + HEIGHT : X2], op[X2 + HEIGHT : X2 + _IMAGE]
     return [(), views[:1], views[:2], views]
 
 
 def prove(
     model: "Model", room: Room, parts: "list[tuple[Any, Any]]", op: memoryview, weights_size: int
 ) -> "dict[int, Any]":
-    """Raise unless every record is safe. The result's keys are where windows start."""
+    """Raise unless every record is safe. The result's keys are where windows start.
+
+    `next_sound` proves natively what all records share, and the images. The rest is each operation's own.
+    """
     end = model.arena_size - SLACK
     table = memoryview(model.table)
     count = len(parts)
-    require(count <= READ)
+    require(count <= READ)  # so that no kernel's index reaches the scheduler's flags
     forms = memoryview(array("i", bytes(4 * count + 4)))
     images = image_views(op)
-    taken: list[Any] = []  # for an image operation: its `needs`, its images and where its ids start
+    image_calls: list[Any] = []  # for each kernel, None or: its `needs`, its images and where its ids start
     for operation, _ in parts:
         image_call = None
         if hasattr(operation, "needs"):
-            forms[len(taken)] = form_of(operation)
-            image_call = operation.needs, images[len(operation.ITEMS)], Y + 5 * len(operation.ITEMS)
-        taken.append(image_call)
+            forms[len(image_calls)] = form_of(operation)
+            image_call = operation.needs, images[len(operation.ITEMS)], Y + _IMAGE * len(operation.ITEMS)
+        image_calls.append(image_call)
     needs_checked = model.needs_checked
     windows: dict[int, Any] = {}
     rewind(op)
@@ -90,7 +94,7 @@ def prove(
             units = op[UNITS]
             if units:
                 windows[op[WINDOW]] = None
-            image_call = taken[kernel]
+            image_call = image_calls[kernel]
             if op[DECODER] or not image_call:
                 room.rows, room.unit, room.units = op[ROWS], op[UNIT_SIZE], units
                 if op[DECODER]:
