@@ -3,19 +3,20 @@
 python benchmarks/cold_start.py [MODELS]
 """
 
-import argparse
 import ast
 import tempfile
 from pathlib import Path
 
+from command_line import models_parser
+
 from sipnn_tools import convert
 from sipnn_tools.board.connection import Emulator, connect
 from sipnn_tools.board.interpreters import EMULATED
+from sipnn_tools.board.model_files import ModelFiles, read_model
+from sipnn_tools.board.modules import own_modules
 from sipnn_tools.board.profiles import load_board
+from sipnn_tools.board.variant import Variant
 from sipnn_tools.cli.terminal import table
-from sipnn_tools.deploy.model_files import ModelFiles, read_model
-from sipnn_tools.deploy.modules import own_modules
-from sipnn_tools.deploy.variant import Variant
 
 HEAP = """
 import gc
@@ -96,9 +97,7 @@ def first_answer(files: dict[str, bytes], verify: str) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="?", type=Path, default=Path("../shared/models"))
-    models = parser.parse_args().models
+    models = models_parser(__doc__).parse_args().models
     with tempfile.TemporaryDirectory() as folder:
         vww, stem = models / "vww", Path(folder, "vww")
         convert(vww / "model.onnx", stem, calibration=vww / "calibration.npy")

@@ -2,17 +2,15 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 from sipnn_tools.board.connection import connect
-from support.boards import as_files, digits_pair
+from support.boards import ROOT, as_files, digits_pair
 from support.command import sipnn
 from support.device import library
 from support.interpreters import require
 
-ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 
 

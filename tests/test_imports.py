@@ -1,10 +1,14 @@
-"""Imports run one way: each part of the host tools uses only the parts before it."""
+"""Imports resolve, and run one way: each part of the host tools uses only the parts before it."""
 
 import ast
+import runpy
 from pathlib import Path
+
+import pytest
 
 import sipnn
 import sipnn_tools
+from support.boards import ROOT
 
 PARTS = [
     *("errors", "progress", "wording", "cache", "files", "sizes", "input_shapes", "pair_paths"),
@@ -46,3 +50,9 @@ def test_host_parts_import_only_those_before_them():
 def test_the_device_package_needs_no_host_tool_and_does_not_name_itself():
     """The host loads a second copy of it under another name."""
     assert [pair for pair in imports(sipnn) if pair[1].startswith(("sipnn", "numpy"))] == []
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "benchmarks").glob("*.py")), ids=lambda path: path.stem)
+def test_each_benchmark_finds_its_imports(path, monkeypatch):
+    monkeypatch.syspath_prepend(path.parent)
+    assert runpy.run_path(str(path))["__doc__"]

@@ -1,7 +1,8 @@
 """What can be done with a running MicroPython, wherever it runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from sipnn_tools.errors import SipnnError
@@ -70,6 +71,17 @@ class Device(ABC):
 
     def _timed_out(self, timeout: float, output: bytes) -> DeviceError:
         return DeviceError(f"{self.name} did not finish within {timeout:g} s", as_text(output))
+
+
+@contextmanager
+def failing_as(words: str) -> Iterator[None]:
+    """What the board's code raises becomes these words and its cause. A lost board is told of as it is."""
+    try:
+        yield
+    except DeviceError as error:
+        if not error.traceback:
+            raise
+        raise SipnnError(f"{words}: {error.cause}") from None
 
 
 def board_source(name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from sipnn_tools.board.connection import Device, DeviceError, connect
-from sipnn_tools.board.device import board_source, put_all
+from sipnn_tools.board.device import board_source, failing_as, put_all
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.model_files import ModelFiles
 from sipnn_tools.board.modules import own_modules
@@ -74,12 +74,8 @@ def load_on(device: Device, model: ModelFiles) -> None:
 
 
 def execute(device: Device, code: str) -> str:
-    try:
+    with failing_as(f"on {device.name}"):
         return device.exec(code, _TIMEOUT)
-    except DeviceError as error:
-        if not error.traceback:
-            raise
-        raise SipnnError(f"on {device.name}: {error.cause}") from None
 
 
 def stray_output(device: Device) -> SipnnError:

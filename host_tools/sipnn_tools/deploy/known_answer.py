@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sipnn_tools.board._known_answer import Trial
-from sipnn_tools.board.device import Device, DeviceError, board_source
+from sipnn_tools.board.device import Device, board_source, failing_as
 from sipnn_tools.board.host import HostNet
 from sipnn_tools.compiler.source import kernel_names, portable
 from sipnn_tools.errors import SipnnError
@@ -28,20 +28,17 @@ def check_known_answer(device: Device, net: HostNet, progress: Progress) -> str:
     expected = [bytes(tensor.data) for tensor in net.net.outputs]
     device.reset()
     try:
-        files = net.files
-        device.exec(
-            f"import sipnn\nnet = sipnn.load({files.param.name!r}, input_shape={files.input_shape!r})",
-            _TIMEOUT,
-        )
-        device.exec(board_source("_known_answer"))
-        device.exec(f"trial = Trial(net, {patterns!r})")
-        for done in _advance(device):
-            progress("Running the stored sample", done, steps)
-        outputs = [_output(device, index) for index in range(len(expected))]
-    except DeviceError as error:
-        if not error.traceback:
-            raise
-        raise SipnnError(f"the model does not run on {device.name}: {error.cause}") from None
+        with failing_as(f"the model does not run on {device.name}"):
+            files = net.files
+            device.exec(
+                f"import sipnn\nnet = sipnn.load({files.param.name!r}, input_shape={files.input_shape!r})",
+                _TIMEOUT,
+            )
+            device.exec(board_source("_known_answer"))
+            device.exec(f"trial = Trial(net, {patterns!r})")
+            for done in _advance(device):
+                progress("Running the stored sample", done, steps)
+            outputs = [_output(device, index) for index in range(len(expected))]
     finally:
         if not device.lost:
             device.reset()

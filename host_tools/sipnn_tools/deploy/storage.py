@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sipnn_tools.board import _files, _journal
-from sipnn_tools.board.device import CopyProgress, Device, DeviceError, board_source, put_all
+from sipnn_tools.board.device import CopyProgress, Device, board_source, failing_as, put_all
 from sipnn_tools.errors import SipnnError
 
 Fingerprint = tuple[int, int]  # a file's size and CRC-32
@@ -93,12 +93,8 @@ class BoardStorage(Storage):
         return ast.literal_eval(self._exec(f"print(repr({function}(*{arguments!r})))").splitlines()[-1])
 
     def _exec(self, code: str) -> str:
-        try:
+        with failing_as(f"cannot use the files of {self.name}"):
             return self._device.exec(code)
-        except DeviceError as error:
-            if not error.traceback:
-                raise
-            raise SipnnError(f"cannot use the files of {self.name}: {error.cause}") from None
 
 
 class DriveStorage(Storage):
