@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: board onnx-campaign demo test quick lint bench emulators unix
+.PHONY: campaign board onnx-campaign demo test quick lint bench emulators unix
 
 demo: unix
 	$(BIN)/python examples/digits/demo.py
@@ -17,6 +17,12 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+campaign: unix emulators
+	$(BIN)/python tests/campaigns/device_campaign.py --cases 100000
+	$(BIN)/python tests/campaigns/device_campaign.py --cases 5000 --seed 2 --kernels bytecode
+	$(BIN)/python tests/campaigns/device_campaign.py --cases 1000 --seed 3 --on qemu-m0
+	$(BIN)/python tests/campaigns/device_campaign.py --cases 1000 --seed 4 --on qemu-m4
 
 onnx-campaign: $(INSTALLED)
 	$(BIN)/python tests/campaigns/onnx_campaign.py

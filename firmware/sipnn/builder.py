@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .sources import Source
 
 MAX_LAYERS = const(16384)
+MAX_BLOBS = const(2048)  # alive at once
 
 _PLAN_HEAD = const(7)
 _RECORD_BYTES = const(46)  # on average, and a little more
@@ -91,6 +92,8 @@ class Builder:
                 if name in self.blobs:
                     raise DamagedModelError("blob %s is made twice" % shown(name))
                 self.blobs[name] = blob
+            if len(self.blobs) > MAX_BLOBS:
+                raise ModelTooBigError("more blobs are alive at once than the limit of %d" % MAX_BLOBS)
         except ModelError as error:
             place = "line %d (%s %s)" % (self.params.lines.number, shown(self.kind), shown(self.name))
             raise type(error)("%s: %s" % (place, error)) from None

@@ -64,8 +64,10 @@ def _layers(builder: Builder, shapes: "list[tuple[int, ...]]", planner: Planner 
     while builder.read():
         builder.add(planner.plan(index) if planner else None, build)
         yield index
-        if sys.implementation.name != "cpython":
-            gc.collect()  # the arena comes last, so what is kept until then must stay together
+        # The arena comes last, so what is kept until then must stay together. A collection takes longer the
+        # more is kept, so they grow rarer.
+        if sys.implementation.name != "cpython" and index % (1 + index // 128) == 0:
+            gc.collect()
         index += 1
 
 

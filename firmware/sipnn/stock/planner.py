@@ -8,12 +8,38 @@ if TYPE_CHECKING:
     from ..builder import Blob, Builder
 
 _WINDOW = const(4096)
+_STRETCH = const(16)  # layers
 
 # A buffer is a list of these.
 _SIZE = const(0)
 _FIRST = const(1)  # the layers between which it lives
 _LAST = const(2)
 _AT = const(3)
+
+
+class _Placed:
+    """Buffers by the stretches of layers in which they live, so that only neighbours are ever compared."""
+
+    def __init__(self, layers: int) -> None:
+        stretches = range(layers // _STRETCH + 1)
+        self._starting: list[list[list[int]]] = [[] for _ in stretches]
+        self._lasting: list[list[list[int]]] = [[] for _ in stretches]  # from an earlier stretch
+
+    def add(self, buffer: list[int]) -> None:
+        first = buffer[_FIRST] // _STRETCH
+        self._starting[first].append(buffer)
+        for stretch in range(first + 1, buffer[_LAST] // _STRETCH + 1):
+            self._lasting[stretch].append(buffer)
+
+    def taken(self, first: int, last: int) -> dict[int, int]:
+        """The starts and the ends of the memory that is in use in any of these layers."""
+        ends: dict[int, int] = {}
+        stretch = first // _STRETCH
+        for buffers in [self._lasting[stretch]] + self._starting[stretch : last // _STRETCH + 1]:
+            for size, start, stop, at in buffers:
+                if start <= last and first <= stop and at + size > ends.get(at, 0):
+                    ends[at] = at + size
+        return ends
 
 
 class Planner:
@@ -37,25 +63,24 @@ class Planner:
         """Return the arena's size."""
         for blob in outputs:
             self._buffers[blob.storage][_LAST] = len(self._layers)
-        placed: list[list[int]] = []  # lowest first
-        for buffer in sorted(self._distinct(), reverse=True):
-            size, first, last, at = buffer
-            index = 0
-            for other in placed:
-                if other[_AT] >= at + size:
-                    break
-                if other[_FIRST] <= last and first <= other[_LAST]:
-                    at = max(at, other[_AT] + other[_SIZE])
-            while index < len(placed) and placed[index][_AT] < at:
-                index += 1
-            buffer[_AT] = at
-            placed.insert(index, buffer)
-        end = max([0] + [buffer[_AT] + buffer[_SIZE] for buffer in placed])
+        placed = _Placed(len(self._layers))
+        by_size: dict[int, list[list[int]]] = {}  # MicroPython is slow to sort what is in order already
+        for buffer in self._distinct():
+            by_size.setdefault(buffer[_SIZE], []).append(buffer)
+        end = 0
+        for size in sorted(by_size, reverse=True):
+            for buffer in reversed(by_size[size]):
+                taken = placed.taken(buffer[_FIRST], buffer[_LAST])
+                for start in sorted(taken):
+                    if start >= buffer[_AT] + size:
+                        break
+                    buffer[_AT] = max(buffer[_AT], taken[start])
+                placed.add(buffer)
+                end = max(end, buffer[_AT] + size)
         # A larger window is faster, so each takes whatever is free above it.
         for index, (workspace, _, _) in enumerate(self._layers):
             at = workspace[_AT]
-            above = [each[_AT] for each in placed if each[_AT] > at and each[_FIRST] <= index <= each[_LAST]]
-            workspace[_SIZE] = min(above + [end]) - at
+            workspace[_SIZE] = min([start for start in placed.taken(index, index) if start > at] + [end]) - at
         return end + SLACK
 
     def plan(self, index: int) -> list[int]:
