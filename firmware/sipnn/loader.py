@@ -54,6 +54,10 @@ def load(
     return load(param, weights, arena, verify, input_shape)
 
 
+def _heap_ran_out(path: str) -> ModelError:
+    return ModelTooBigError("%s: the heap ran out while loading; free some, or use a smaller --arena" % path)
+
+
 class Loading:
     """Owns the open files until a Net takes the weights over, and says which model an error is about."""
 
@@ -62,11 +66,14 @@ class Loading:
         named = path.endswith(".param") or path.endswith(".param.bin")
         self.stem = path[: path.rfind(".param")] if named else path
         self._weights = self.stem + ".bin" if weights is None else weights
-        self.crc = Crc()
-        self.block = memoryview(bytearray(BLOCK))
         self.header: Header | None = None  # a stock ncnn file has none
         self._owned: Source | None = None
-        self.file = open_file(path)
+        try:
+            self.crc = Crc()
+            self.block = memoryview(bytearray(BLOCK))
+            self.file = open_file(path)
+        except MemoryError:
+            raise _heap_ran_out(path) from None
 
     def __enter__(self) -> "Loading":
         return self
@@ -80,9 +87,7 @@ class Loading:
         if isinstance(error, OSError):
             raise ModelError("%s: reading the model failed: %s" % (self.path, error)) from None
         if isinstance(error, MemoryError):
-            raise ModelTooBigError(
-                "%s: the heap ran out while loading; free some, or use a smaller --arena" % self.path
-            ) from None
+            raise _heap_ran_out(self.path) from None
 
     def check_param(self) -> None:
         """Sets `params` and `header`."""
@@ -123,8 +128,9 @@ class Loading:
                 import_part("planned").import_early(self.file)
                 self.check_param()
                 self.prepare(input_shape)
+                del self.block, self.crc  # each step's buffers make room for the next's
                 model = self.parse(input_shape)
-                del self.params, self.block, self.crc  # their buffers make room for the kernels
+                del self.params
                 net = self.bind(model)
             net.verified = bool(self.header) and verify != "never"
             self._owned = None

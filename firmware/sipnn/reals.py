@@ -8,6 +8,7 @@ from .model import count_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from .net import Net
     from .sources import Source
@@ -44,8 +45,16 @@ def read(tensor: "Tensor") -> list[float]:
     count = count_of(tensor.shape)
     scales, zero_points = _per_channel(tensor)
     values = [0.0] * count
+    # A float takes 16 bytes of heap on most boards, so a long tensor's equal values share one.
+    repeats = tensor.dtype == "uint8" and len(scales) == 1 and count > 256
+    shared: list[Any] = [None] * (256 if repeats else 0)
     for index in range(count):
-        if tensor.dtype == "uint8":
+        if repeats:
+            byte = data[index]
+            if shared[byte] is None:
+                shared[byte] = (byte - zero_points[0]) * scales[0]
+            value = shared[byte]
+        elif tensor.dtype == "uint8":
             value = (data[index] - zero_points[index % len(scales)]) * scales[index % len(scales)]
         else:
             value = struct.unpack_from("<f", data, 4 * index)[0]
