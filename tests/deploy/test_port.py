@@ -1,9 +1,11 @@
 """`sipnn deploy` to the emulated boards, through their serial ports."""
 
+from contextlib import suppress
+
 import pytest
 import serial
 
-from sipnn_tools.board.connection import Emulator
+from sipnn_tools.board.connection import DeviceError, Emulator
 from sipnn_tools.board.flash_image import unpack_image
 from sipnn_tools.board.model_files import read_model
 from sipnn_tools.board.probe import Facts, cpu_of, probe
@@ -12,7 +14,7 @@ from sipnn_tools.board.variant import Variant
 from sipnn_tools.deploy import install
 from sipnn_tools.deploy.install import deploy
 from sipnn_tools.errors import SipnnError
-from support.boards import ROOT, answer_of, ask, conv_pair, dense_pair, digits_pair, expected, mpremote
+from support.boards import ROOT, answer_of, conv_pair, dense_pair, digits_pair, expected, mpremote
 from support.command import sipnn
 from support.device import save
 from support.interpreters import require
@@ -149,14 +151,20 @@ def test_too_big_an_arena_is_refused_before_any_write(tmp_path):
         assert emulator.flash() == before
 
 
-def test_the_least_heap_is_a_little_below_the_real_need(board, tmp_path):
-    with board.connect() as device:
-        free = probe(device).free_heap
-        device.reset()
-        device.exec("import gc, sipnn; net = sipnn.load('model.param'); gc.collect()")
-        taken = free - ask(device, "gc.mem_free() + net.arena_size")
-    least = install.least_heap(read_model(save(dense_pair(1), tmp_path)), Variant("cortex-m4f"))
-    assert taken - 6000 < least < taken
+@pytest.mark.slow
+def test_the_least_heap_is_a_little_below_the_real_need(old_image, tmp_path):
+    model = read_model(save(dense_pair(1), tmp_path))
+    least = model.arena_size + install.least_heap(model, Variant("cortex-m4f"))
+
+    def loads_with(free):
+        with Emulator("qemu-m4", heap=free, image=old_image) as emulator, emulator.connect() as device:
+            heap = 2 * free - probe(device).free_heap
+        with Emulator("qemu-m4", heap=heap, image=old_image) as emulator, emulator.connect() as device:
+            with suppress(DeviceError):
+                return device.exec("import sipnn; sipnn.load('model.param')") == ""
+            return False
+
+    assert not loads_with(least) and loads_with(least + 4096)
 
 
 def test_a_model_that_does_not_run_is_taken_back(board, tmp_path):

@@ -11,9 +11,9 @@ from sipnn_tools.plan.result import ArenaTooSmallError, Plan
 from sipnn_tools.program import Layer
 from sipnn_tools.sizes import format_size
 
-# The heap that a 32-bit board needs beside the arena at the peak of load(), the interpreter's own included:
-# for the core, for the float layers' code, for each type of layer, and for each line's records.
-_CORE, _FLOATS, _EACH_KIND, _EACH_LINE = 50 * 1024, 34 * 1024, 1200, 150
+# The heap that a 32-bit board needs beside the arena at the peak of load(): for the core, the interpreter
+# and 7 KB of application; for the float layers' code; for each type of layer; and for each line's records.
+_CORE, _FLOATS, _EACH_KIND, _EACH_LINE = 50 * 1024, 30 * 1024, 1550, 150
 _LEAST_RUNTIME = 24 * 1024  # with a frozen package, say
 _PORT_KINDS = {"Input", "Noop", "Split"}
 _FLOAT_BRIDGES = {"QQuantize", "QDequantize", "Quantize"}

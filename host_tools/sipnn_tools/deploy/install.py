@@ -22,7 +22,7 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.pair_paths import find_param
 from sipnn_tools.progress import Progress, quiet
 
-_LEAST_CORE = 18 << 10
+_LEAST_CORE = 26 << 10  # at the peak of loading from a snapshot
 
 
 @dataclass(frozen=True)
