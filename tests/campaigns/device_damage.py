@@ -9,7 +9,24 @@ from campaigns.device_models import converted_models, stock_models
 from sipnn.header import BLOCK
 from sipnn.kernels.compose import pack
 from sipnn.kernels.schedule import _unpack
-from sipnn.record import ARGUMENTS, KERNEL, LENGTH, RECORD_SIZE, TABLE_SIZE
+from sipnn.model import import_operation
+from sipnn.proof import SLACK
+from sipnn.record import (
+    ARGUMENTS,
+    CHANNELS,
+    KERNEL,
+    LENGTH,
+    RECORD_SIZE,
+    RING,
+    SCRATCH,
+    SCRATCH_SIZE,
+    SLICE,
+    TABLE_SIZE,
+    UNIT_SIZE,
+    WIDTH,
+    WINDOW,
+    Y,
+)
 from sipnn_tools.write.pair import seal_bin, seal_param
 
 _SMALL = (0, 0, 1, 1, 2, 3, 4, 5, 7, 8, 16, 31, 32, 64, -1, -1, -2, -4, -8, -233, -234)
@@ -251,6 +268,24 @@ def forged_records(rng, files):
             for index in range(KERNEL, len(record)):
                 if index == field or (how < 8 and record[index] == old and rng.randrange(4)):
                     record[index] = new
+    return {".snap": write_snapshot(facts, records)}
+
+
+def at_the_arenas_end(rng, files):
+    """One buffer ends exactly where the proof allows, or just beyond, where only the proof can stop it."""
+    facts, records = read_snapshot(files[".snap"])
+    beyond = rng.choice((0, 0, 0, 4, 8, 16))
+    if records and rng.randrange(4):
+        record = rng.choice(records)
+        sizes = {WINDOW: record[SLICE] * record[UNIT_SIZE]}
+        for index, item in enumerate(getattr(import_operation(facts[3][record[KERNEL]])[0], "ITEMS", ())):
+            image = Y + 5 * index
+            sizes[image] = item * record[image + RING] * record[image + WIDTH] * record[image + CHANNELS]
+            sizes[SCRATCH] = record[SCRATCH_SIZE]
+        field, size = rng.choice(list(sizes.items()))
+        record[field] = facts[1] - SLACK
+        facts[1] += size + 3 & -4
+    facts[1] -= beyond
     return {".snap": write_snapshot(facts, records)}
 
 
