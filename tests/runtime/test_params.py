@@ -30,7 +30,7 @@ def read(part):
 
 def test_every_kind_of_value(read):
     params = read(
-        'Kind name 2 1 a b c 0=7 1=-2147483648 2=+3 3=1.5 4=-2.5e-3 5=1e3 6=.5 7=1,2,3 8=4, 9=1.0,2 '
+        "Kind name 2 1 a b c 0=7 1=-2147483648 2=+3 3=1.5 4=-2.5e-3 5=1e3 6=.5 7=1,2,3 8=4, 9=1.0,2 "
         '10=word 11="a b" -23312=2,5,6 -23313=0 -23314=2,0.25,-1e+01 31=2147483647'
     )
     assert params.names() == (b"Kind", b"name", [b"a", b"b"], [b"c"])
