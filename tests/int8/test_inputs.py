@@ -55,6 +55,27 @@ def test_features_on_an_outer_axis(tmp_path):
     assert error(graph, quantise(graph, samples), unseen) < 0.04
 
 
+def test_features_across_an_image(tmp_path):
+    """A window of readings as one plane, for a 2-D convolution: its features are not channels."""
+    m = Model()
+    weight = m.weights(8, 1, 3, 4) / STD
+    x = m.Conv(m.input(1, 1, 10, 4), weight, -(weight * MEAN).sum((1, 2, 3)))
+    dense(m, m.Flatten(m.Relu(x)), 64, 8)
+    graph = read(m.save(tmp_path))
+    result = quantise(graph, readings(100, 1, 1, 10))
+    assert error(graph, result, readings(30, 1, 1, 10, seed=1)) < 0.04
+    assert "QDense" in kinds(result) and "In float" in result.program.notes[-1]
+
+
+def test_the_logarithm_of_energies(tmp_path):
+    m = Model()
+    dense(m, m.Log(m.input(1, 8)), 8, 8)
+    graph = read(m.save(tmp_path))
+    energies = np.float32(m.rng.lognormal(0, 3, (130, 1, 8)))
+    result = quantise(graph, [energies[:100]])
+    assert error(graph, result, [energies[100:]]) < 0.04 and "QDense" in kinds(result)
+
+
 def test_a_rare_feature_does_not_coarsen_the_weights_of_the_others(tmp_path):
     """Standardising gives it a large weight. The counts themselves lose nothing in bytes."""
     m = Model()

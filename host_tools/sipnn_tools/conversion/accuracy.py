@@ -17,6 +17,7 @@ from sipnn_tools.samples.model import Array
 _FLOAT_TOLERANCE = {"fp32": 1e-3, "fp16": 0.1}  # of the results' own root mean square
 _TIPPED = {"fp32": 0.002, "fp16": 0.02}
 _POOR_ERROR = 0.2
+_USUAL_ERROR = 0.02  # of a healthy tensor; growth below that is no symptom
 _POOR_DROP = 0.02  # in top-1
 _MOST_VALUES = 1 << 23  # of each model's results that are held at once
 
@@ -106,9 +107,12 @@ def poor_result(accuracy: Accuracy, layers: Sequence[LayerError], squeezed: bool
     remedies += ["raise --flash"] * squeezed
     culprit = ""
     if layers:
-        name = max(layers, key=lambda layer: layer.added).name
-        culprit = f" The worst layer is {name!r}."
-        remedies.append(f"keep it in float with --keep-float {name!r}")
+        layer = max(layers, key=lambda each: max(each.error, each.added) / max(each.handed, _USUAL_ERROR))
+        magnifies = bool(layer.feeders) and layer.added < layer.error / 2
+        how = ", which magnifies the rounding of its input" * magnifies
+        culprit = f" The worst layer is {layer.name!r}{how}."
+        flags = " ".join(f"--keep-float {name!r}" for name in (*layer.feeders * magnifies, layer.name))
+        remedies.append(f"keep it{' and what feeds it' * magnifies} in float with {flags}")
     return f"the result is poor: {symptom}.{culprit} To mend it, {'; '.join(remedies)}; or use --dtype fp16."
 
 

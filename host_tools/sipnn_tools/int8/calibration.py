@@ -1,6 +1,7 @@
 """Runs the float model on samples to see what range each channel takes."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -20,6 +21,7 @@ from sipnn_tools.int8.kinds import MIXING, is_scaler
 from sipnn_tools.progress import Progress
 
 _FEW = 8
+_NEAR, _MOST_WITNESSES = 0.25, 128
 _FEWEST, _MOST = 64, 8192
 _WORK = 3e10  # in multiply-accumulates
 _OUTLIER_FACTOR = 8  # such a sample would cost all others three bits
@@ -32,12 +34,17 @@ class Calibration:
     feeds: Tensors  # shuffled, so that any first few are a fair choice
     ranges: Ranges
     weakest_winners: dict[str, float]  # for each input of a softmax, the least that was the best of its row
+    witnesses: dict[str, Reals]  # for each channel, about how many samples came near its extreme
     outliers: list[int] = field(default_factory=list)  # the samples that were left out
 
     @property
     def doubt(self) -> float:
         """A channel that looks weak may have been unlucky, and reach this share of the strongest's effect."""
         return min(1, _FEW / sample_count(self.feeds))
+
+    def channel_doubts(self, tensor: str) -> Reals:
+        """Likewise for each channel. One that seldom fires, as for one class, has shown little."""
+        return _FEW / self.witnesses[tensor].clip(_FEW)
 
     def channel_ranges(self, tensor: str, graph: Graph) -> Reals:
         """With room for what the samples have not shown: the fewer they are, the more."""
@@ -100,6 +107,7 @@ def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibrat
     reaches: dict[str, list[Floats]] = {t: [] for t in [port.tensor for port in graph.inputs] + first}
     ranges: Ranges = {}
     winners: dict[str, float] = {}
+    peaks: defaultdict[str, list[Floats]] = defaultdict(list)  # of each channel, in the first samples
 
     def see(tensor: str, values: Floats) -> None:
         rows = values.reshape(-1, values.shape[-1])
@@ -108,6 +116,9 @@ def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibrat
             return see(tensor, np.nan_to_num(values, posinf=0, neginf=0))
         known = ranges.setdefault(tensor, ends.astype(np.float64))
         known[:] = np.minimum(known[0], ends[0]), np.maximum(known[1], ends[1])
+        if room := _MOST_WITNESSES - len(peaks[tensor]):
+            first = values[:room]
+            peaks[tensor].extend(np.abs(first).reshape(len(first), -1, values.shape[-1]).max(1))
         if tensor in reaches:
             reaches[tensor].append(np.abs(values).reshape(len(values), -1).max(1))
 
@@ -121,7 +132,12 @@ def _observe(graph: Graph, feeds: Tensors, progress: Progress) -> tuple[Calibrat
                 logits = node.inputs[0]
                 weakest = np.nan_to_num(values[logits]).max(1 + node.op.axis).min()
                 winners[logits] = min(winners.get(logits, math.inf), float(weakest))
-    return Calibration(feeds, ranges, winners), np.stack([np.concatenate(each) for each in reaches.values()])
+    witnesses = {
+        tensor: (np.array(seen) > _NEAR * np.abs(ranges[tensor]).max(0)).mean(0) * sample_count(feeds)
+        for tensor, seen in peaks.items()
+    }
+    calibration = Calibration(feeds, ranges, winners, witnesses)
+    return calibration, np.stack([np.concatenate(each) for each in reaches.values()])
 
 
 def _widened(reach: Reals, share: float) -> Reals:

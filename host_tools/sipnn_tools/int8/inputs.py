@@ -17,6 +17,7 @@ from sipnn_tools.int8.scales import Scales
 
 _TOLERABLE = 0.025  # of the first layers' standard deviation; one scale on well-scaled features gives 0.01
 _WORTHWHILE = 0.4  # what a remedy must cut the error to
+_RUINOUS = 0.2  # worth even a layer with weights in float
 _FEWEST, _MOST = 4, 256
 _FEWEST_PIXELS = 256  # of a flat image; fewer whole numbers are likelier a table's, and can exceed 255
 
@@ -39,6 +40,7 @@ def protect_features(
     """All grids, and the float tensors, such that one scale flattens no feature of `inputs`.
 
     Features get scales of their own. Layers that cannot take those, ahead of the first weights, run in float.
+    So does any of the first layers that rounding its input would ruin.
     """
     floats, per_feature = set(floats), set[str]()
     grids = scales.grids(floats, per_feature)
@@ -55,12 +57,14 @@ def protect_features(
             if (error := front.error(tensor, grids[tensor])) < _TOLERABLE:
                 continue
             finer = scales.grids(floats, per_feature | {tensor})
-            if front.error(tensor, finer[tensor]) < _WORTHWHILE * error:
+            if front.error(tensor, finer[tensor]) < min(_WORTHWHILE * error, _RUINOUS):
                 grids = finer
                 per_feature.add(tensor)
                 continue
             weighted = any(isinstance(node.op, WEIGHTED) and not is_scaler(node.op) for node in in_bytes)
-            if weighted or front.error(tensor, front.finest_grid(tensor)) > _WORTHWHILE * error:
+            if error < _RUINOUS and (
+                weighted or front.error(tensor, front.finest_grid(tensor)) > _WORTHWHILE * error
+            ):
                 continue
             floats.update([tensor], *(node.outputs for node in in_bytes))
             grids = scales.grids(floats, per_feature)

@@ -24,6 +24,8 @@ class LayerError:
     kind: str
     error: float  # against the float model, so with what earlier layers passed on
     added: float  # against the float layer on the same input: this layer's own doing
+    handed: float = 0  # the `error` of its worst input
+    feeders: tuple[str, ...] = ()  # the layers that made that input, from the last one with weights
 
 
 @dataclass

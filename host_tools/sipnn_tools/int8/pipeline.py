@@ -49,7 +49,7 @@ def quantise(
         calibration = clip_ranges(graph, calibration, progress)
     grids, protected = _grids(graph, floats, calibration, options.pixel_input)
     reasons += [
-        f"input {port.name!r} with the layers that prepare it (one scale would flatten its small features)"
+        f"input {port.name!r} with its first layers (one scale would flatten its small values)"
         for port in graph.inputs
         if port.tensor in protected - floats
     ]

@@ -124,7 +124,8 @@ class Scales:
             return None
         uniform, (low, high) = grids[tensor], self._roomy(tensor)
         affordable = np.min([self._affordable(node, len(low), grids) for node in readers], axis=0)
-        doubt = np.where(low == high, 1, self._calibration.doubt)  # a channel that never moved showed nothing
+        # A channel that never moved showed nothing.
+        doubt = np.where(low == high, 1, self._calibration.channel_doubts(tensor))
         affordable *= np.maximum(1, doubt * ((high - low) / 255 / affordable).max())
         padded = any(is_padded(node.op) for node in readers)
         if features and (low < 0).any():

@@ -12,10 +12,12 @@ from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8.batch import Tensors, run_batch, sample_count
 from sipnn_tools.int8.grid import Grid
-from sipnn_tools.int8.kinds import MOVING
+from sipnn_tools.int8.kinds import MOVING, WEIGHTED
 from sipnn_tools.int8.options import LayerError
 
 _INFINITE = 2.0**60  # its square still fits float32
+_MOST_FEEDERS = 4
+_EXACT = 0.0, ()
 
 
 class Trace:
@@ -23,11 +25,13 @@ class Trace:
         self._shapes, self._count = graph.shapes, sample_count(feeds)
         self.exact, self.rough = dict(feeds), dict(feeds)
         self.errors: list[LayerError] = []
+        self._origins: dict[str, tuple[float, tuple[str, ...]]] = {}  # a tensor's error, and who made it
 
     def enter(self, name: str, tensor: str, grid: Grid) -> None:
         self.rough[tensor] = grid.snap(self.exact[tensor])
         error = self._error(tensor, self.exact[tensor])
         self.errors.append(LayerError(name, "Input", error, error))
+        self._origins[tensor] = error, ()
 
     def step(self, node: Node, inputs: list[Floats], grid: Grid | None, op: ops.Op | None = None) -> None:
         """The int8 model runs `op`, if that is given, on `inputs`, and rounds the result to `grid`."""
@@ -39,10 +43,14 @@ class Trace:
         output = node.outputs[0]
         if grid:
             self.rough[output] = grid.snap(rough[0])
+        origin = max((self._origins.get(tensor, _EXACT) for tensor in node.inputs), default=_EXACT)
         if not isinstance(node.op, (*MOVING, ops.Constant)):
             kind = getattr(node.op, "function", type(node.op).__name__)
-            errors = (self._error(output, each[0]) for each in (exact, unrounded))
-            self.errors.append(LayerError(node.name, kind, *errors))
+            error, added = (self._error(output, each[0]) for each in (exact, unrounded))
+            self.errors.append(LayerError(node.name, kind, error, added, *origin))
+            earlier = () if isinstance(node.op, WEIGHTED) else origin[1][-_MOST_FEEDERS + 1 :]
+            origin = error, (*earlier, node.name)
+        self._origins.update(dict.fromkeys(node.outputs, origin))
 
     def forget(self, tensors: list[str]) -> None:
         for tensor in tensors:

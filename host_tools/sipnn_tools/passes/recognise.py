@@ -64,6 +64,9 @@ def recognise(graph: Graph) -> Graph:
             shape, cone = graph.shapes[root], [*cone[:-1], bare]
             if shape != graph.shapes[node.outputs[0]]:
                 continue
+            known = graph.quantisation
+            if root not in known and any(member.outputs[0] in known for member in cone[:-1]):
+                continue  # the layer before would be left without the scale that the model gives it
             if any(isinstance(member.op, ops.Reduce) for member in cone):
                 op: ops.Op | None = _layer_norm(root, cone, constants, graph)
             else:

@@ -123,9 +123,9 @@ def _renamed(lines: list[Layer], port_names: dict[str, str]) -> list[Layer]:
 
 def _unique(name: str, limit: int, taken: set[str]) -> str:
     """Percent-encoded. A long name keeps its end, which is where exporters' names differ."""
-    name = name[-limit:]
+    name = name[-limit - 1 :]
     while len(escaped := quote(name, safe=":/", errors="replace")) > limit:
-        name = name[1:]
+        name = "..." + name[4:]
     if escaped in taken:
         return _unique(f"{name}_{len(taken)}", limit, taken)
     taken.add(escaped)
