@@ -40,6 +40,8 @@ def float_reference(path: str | Path, graph: Graph) -> Reference:
     onnxruntime.set_default_logger_severity(4)
     # Its rewrites of quantised models swap in integer kernels, whose results depend on the CPU.
     options.add_session_config_entry("session.disable_quant_qdq", "1")
+    # Where the file names such kernels itself, their sums would saturate on an x86 CPU without VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
 
     def failure(error: Exception) -> SipnnError:
