@@ -42,6 +42,12 @@ def test_one_command_gives_a_prediction(emulated, tmp_path):
         assert mpremote(emulator, "run", ROOT / "examples" / "first_prediction.py").startswith("seven, ")
 
 
+def test_a_board_that_is_thrown_away_is_called_so(board, tmp_path):
+    param = save(dense_pair(1), tmp_path)
+    assert "keeps no files" in deploy(param, port=require("qemu-m4")).notes[-1]
+    assert not deploy(param, port=board.port).notes
+
+
 def test_only_what_has_changed_is_copied(board, tmp_path):
     before = board.flash()
     assert deploy(save(dense_pair(1), tmp_path), port=board.port).copied == {}

@@ -9,6 +9,7 @@ from pathlib import Path
 from sipnn.updates import RETIRED
 from sipnn_tools.board.connection import DeviceError, connect
 from sipnn_tools.board.host import HostNet, load_here
+from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.model_files import ModelFiles
 from sipnn_tools.board.modules import operations_of
 from sipnn_tools.board.probe import Facts, probe
@@ -84,7 +85,10 @@ def _to_port(port: str, net: HostNet, kernels: Kind | None, in_place: bool, prog
             raise SipnnError(f"{error}. {left}; deploy again") from None
     board = f"MicroPython {'.'.join(map(str, facts.version))} on {facts.cpu}"
     slow = "it loads no native .mpy of version 6.3 (MicroPython 1.23 and later) for a CPU that sipnn knows"
-    return _summary(net.files, board, variant, changes, answer, slow)
+    done = _summary(net.files, board, variant, changes, answer, slow)
+    if port in ("unix", *EMULATED):
+        done.notes.append(f"this was a rehearsal: {port} is now switched off, and keeps no files.")
+    return done
 
 
 def _to_drive(
