@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import zlib
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -21,6 +22,7 @@ Dtype = Literal["int8", "fp16", "fp32"]
 
 _SAMPLE_BYTES, _SAMPLE_BYTES_UNDER_BUDGET = 1024, 256
 _METADATA_UNDER_BUDGET = 512
+WORTH_INT8 = 4096  # bytes of floats; below it, int8's biases, multipliers and scratch take back what it saves
 
 
 @dataclass
@@ -30,6 +32,10 @@ class Assembled:
     plan: Plan
     pair: Pair
     layer_errors: list[int8.LayerError] = field(default_factory=list)
+
+    @property
+    def weight_size(self) -> int:
+        return sum(len(line.weights) for line in self.lines)
 
 
 @dataclass
@@ -45,11 +51,11 @@ class Assembler:
         assert self.dtype != "int8"
         made = self._assemble(ncnn.lower(self.graph, self.dtype))
         if len(made.pair.bin) > self.budgets.bin_size:
-            smaller = "--dtype fp16 takes half of that, and " if self.dtype == "fp32" else ""
-            share = "a quarter" if smaller else "half of that"
-            raise self.budgets.flash_error(
-                len(made.pair.bin), f"{smaller}int8, with --calibration, takes {share} or less."
-            )
+            advice = {
+                "fp32": "--dtype fp16 halves the weights, and int8, with --calibration, quarters them.",
+                "fp16": "int8, with --calibration, halves the weights.",
+            }[self.dtype]
+            raise self.budgets.flash_error(len(made.pair.bin), advice * (made.weight_size >= WORTH_INT8))
         return made
 
     def int8_model(self, calibration: Samples | None, options: int8.Options) -> Assembled:
@@ -92,7 +98,8 @@ class Assembler:
 
     def _arena_advice(self) -> str:
         if self.dtype != "int8":
-            return "In int8, with --calibration, it would need a quarter of that or less."
+            largest = 4 * max(map(math.prod, self.graph.shapes.values()))
+            return "int8, with --calibration, quarters its tensors." * (largest >= WORTH_INT8)
         if not self.input_rows and can_take_rows(self.graph):
             return "With --input-rows, the input need not be whole in RAM."
         return ""

@@ -1,7 +1,7 @@
 """What a user should know of a converted model, beyond its figures."""
 
 from sipnn_tools.board.profiles import Board
-from sipnn_tools.conversion.assembly import Assembled
+from sipnn_tools.conversion.assembly import WORTH_INT8, Assembled
 from sipnn_tools.conversion.budgets import flash_ceiling, uses_floats
 from sipnn_tools.program import Program
 from sipnn_tools.samples import Samples
@@ -9,7 +9,6 @@ from sipnn_tools.sizes import format_size
 from sipnn_tools.write.pair import Pair
 
 _FEW_SAMPLES = 10
-_FEW_WEIGHTS = 4096  # bytes, below which int8's biases and multipliers take back what it saves
 
 
 def float_cost(program: Program, board: Board) -> str | None:
@@ -52,10 +51,9 @@ def few_samples(calibration: Samples | None) -> str | None:
 
 def int8_hint(made: Assembled) -> str:
     """For an fp32 model."""
-    weights = sum(len(line.weights) for line in made.lines)
-    if weights < _FEW_WEIGHTS:
+    if made.weight_size < WORTH_INT8:
         return "With --calibration DATA it would be int8: faster, and in need of no FPU."
-    flash = len(made.pair.bin) - weights * 3 // 4
+    flash = len(made.pair.bin) - made.weight_size * 3 // 4
     activations = max(usage.activations for usage in made.plan.usage)
     arena = made.plan.arena_size - activations * 3 // 4
     return (
