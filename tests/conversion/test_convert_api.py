@@ -186,3 +186,29 @@ def test_long_work_tells_of_its_progress():
     heard = []
     sipnn_tools.convert(ONNX, calibration=SAMPLES, progress=lambda *step: heard.append(step))
     assert len({task for task, _, _ in heard}) >= 4 and all(0 <= done <= total for _, done, total in heard)
+
+
+def test_an_input_that_nothing_reads_is_named(tmp_path):
+    m = Model()
+    m.input(1, 2, name="spare")
+    m.Relu(m.input(1, 3))
+    made = sipnn_tools.convert(m.save(tmp_path))
+    assert len(made.inputs) == 1 and sum("'spare'" in note for note in made.notes) == 1
+
+
+@pytest.mark.parametrize(("width", "advised"), [(4, False), (2048, True)])
+@pytest.mark.parametrize("budget", ["arena", "flash"])
+def test_int8_is_advised_only_where_it_saves_room(tmp_path, budget, width, advised):
+    m = Model()
+    m.MatMul(m.input(1, width), m.weights(width, 2))
+    with pytest.raises(sipnn_tools.SipnnError, match="smallest budget") as refusal:
+        sipnn_tools.convert(m.save(tmp_path), **{budget: 16})
+    assert ("int8" in str(refusal.value)) == advised
+
+
+def test_new_labels_leave_the_fitted_classes_known(tmp_path):
+    model, x = EXPORTS / "sklearn_logistic_classes.onnx", np.random.default_rng(0).normal(size=(30, 5)) * 9
+    fitted = onnxruntime.InferenceSession(model).run(None, {"X": np.float32(x)})[0]
+    np.savez(tmp_path / "test.npz", x=x, y=np.array(fitted, str))
+    made = sipnn_tools.convert(model, validation=tmp_path / "test.npz", labels=["a", "b", "c"])
+    assert made.accuracy.top_one.before == 1

@@ -115,6 +115,7 @@ def test_a_mean_for_the_wrong_scale_is_refused_with_the_right_one():
         (["dog", "ant", "cat"], [], [2, 0, 1]),
         (["dog", "ant", "cat"], ["dog", "cat", "ant"], [0, 2, 1]),
         ([1, 2, 2], ["1", "2", "3"], [0, 1, 1]),
+        (["True", "FALSE", "true"], [], [1, 0, 1]),
     ],
 )
 def test_classes_are_found_by_name_or_number(answers, labels, numbers):

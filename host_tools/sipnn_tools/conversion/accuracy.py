@@ -23,14 +23,27 @@ _MOST_VALUES = 1 << 23  # of each model's results that are held at once
 
 
 class Comparison:
-    """Both models' outputs, each [samples, values]."""
+    """Both models' outputs, each [samples, values].
 
-    def __init__(self, net: HostNet, reference: Reference, samples: Samples, count: int, progress: Progress):
+    The samples are an even spread, each run from a reset, or else the first steps of one `stream`.
+    """
+
+    def __init__(
+        self,
+        net: HostNet,
+        reference: Reference,
+        samples: Samples,
+        count: int,
+        progress: Progress,
+        stream: bool = False,
+    ):
         self.names = [tensor.name for tensor in net.net.outputs]
-        self.picks = np.linspace(0, len(samples) - 1, min(count, len(samples))).round().astype(int)
+        count = min(count, len(samples))
+        self.picks = np.linspace(0, (count if stream else len(samples)) - 1, count).round().astype(int)
         found, wanted = [], []
         for done, index in enumerate(self.picks):
-            net.net.reset()
+            if done == 0 or not stream:
+                net.net.reset()
             found.append(net.predict(samples[index]))
             wanted.append([values.ravel() for values in reference(samples[index])])
             progress("Comparing with the float model", done + 1, len(self.picks))
@@ -114,6 +127,18 @@ def poor_result(accuracy: Accuracy, layers: Sequence[LayerError], squeezed: bool
         flags = " ".join(f"--keep-float {name!r}" for name in (*layer.feeders * magnifies, layer.name))
         remedies.append(f"keep it{' and what feeds it' * magnifies} in float with {flags}")
     return f"the result is poor: {symptom}.{culprit} To mend it, {'; '.join(remedies)}; or use --dtype fp16."
+
+
+def drift(accuracy: Accuracy, dtype: str) -> str | None:
+    """A warning, where a float model that is right for one step strays over many."""
+    worst = max(accuracy.outputs, key=lambda output: output.relative)
+    if worst.relative <= _USUAL_ERROR:
+        return None
+    remedy = "Use --dtype fp32." if dtype == "fp16" else "The model magnifies it: call net.reset() often."
+    return (
+        f"rounding piles up in the state: over {accuracy.samples} steps, the error of output {worst.name!r} "
+        f"is {worst.relative:.0%} of its standard deviation. {remedy}"
+    )
 
 
 def _rms(values: Array) -> float:

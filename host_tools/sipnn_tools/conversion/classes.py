@@ -32,14 +32,16 @@ def classifies(graph: Graph) -> bool:
     return _is_flat(graph) and (ends_in_softmax or bool(graph.labels))
 
 
-def true_classes(graph: Graph, samples: Samples, expected: bool) -> tuple[Array | None, str | None]:
+def true_classes(
+    graph: Graph, trained_on: Sequence[str], samples: Samples, expected: bool
+) -> tuple[Array | None, str | None]:
     """Each sample's class, or else why not. That is told only if classes were `expected` and could be had."""
     size = math.prod(graph.outputs[0].shape)
     count = size if size > 1 else max([2, *_choices(graph)])
     if not _is_flat(graph):
         return None, None
     try:
-        return class_numbers(samples, graph.labels, count), None
+        return class_numbers(samples, graph.labels, count, trained_on), None
     except SipnnError as error:
         may_classify = classifies(graph) or (size > 1 and samples.answers is not None)
         return None, f"top-1 is not measured, as {error}" if expected and may_classify else None

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import cast, get_args
 
 from sipnn_tools import int8
-from sipnn_tools.board.host import PIXELS, SHAPES, load_here, port_facts
+from sipnn_tools.board.host import PIXELS, SHAPES, HostNet, load_here, port_facts
 from sipnn_tools.board.profiles import load_board
 from sipnn_tools.conversion import remarks
-from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, poor_result
+from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, drift, poor_result
 from sipnn_tools.conversion.assembly import Assembler, Dtype, can_take_rows, lean_metadata
 from sipnn_tools.conversion.budgets import Budgets, runtime_size
 from sipnn_tools.conversion.classes import Labels, checked_labels, classifies, true_classes
@@ -84,21 +84,18 @@ def convert(
     made = assembler.int8_model(calibrating, options) if chosen == "int8" else assembler.float_model()
 
     affordable = affordable_samples(source.macs, sum(math.prod(port.shape) for port in graph.outputs))
-    name, reference = source.reference(dequantised=chosen != "int8")
-    if pixels:
-        reference = _on_pixels(reference, source.slots[0], pixels)
+    count = len(samples) if validating else affordable
     with load_here(made.pair) as net:
-        comparison = Comparison(net, reference, samples, len(samples) if validating else affordable, progress)
+        name, comparison = _compare(net, source, chosen, pixels, samples, count, progress)
         ports = port_facts(net.net.inputs), port_facts(net.net.outputs)
-    if chosen != "int8":
-        comparison.require_agreement(chosen, name)
     origin = "validation" if validating else "calibration" if calibrating else "random"
-    classes, no_top_one = true_classes(graph, samples, expected=validating is not None)
+    classes, no_top_one = true_classes(graph, source.graph.labels, samples, expected=validating is not None)
     accuracy = comparison.accuracy(name, origin, classifies(graph), classes)
 
     runtime = runtime_size([line.kind for line in made.lines])
     warnings = [
         poor_result(accuracy, made.layer_errors, flash is not None) if chosen == "int8" else None,
+        drift(accuracy, chosen) if stateful and chosen != "int8" else None,
         remarks.few_samples(calibrating) if chosen == "int8" and not source.quantised else None,
         no_top_one,
         remarks.float_cost(made.program, budgets.board),
@@ -184,6 +181,7 @@ def _prepared(
     metadata = lean_metadata(carried) if lean else carried
     if dropped := [key for key in carried if key not in metadata]:
         notes.append(f"To spare flash, the metadata {', '.join(map(repr, dropped))} is left out.")
+    notes += [f"No output depends on input {name!r}, so it is left out." for name in source.unused_inputs]
     metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
     if pixels:
         graph = taking_pixels(graph, slot, pixels)
@@ -205,5 +203,28 @@ def _load(
     return load_samples(data, source.slots, pixels is not None, scale, progress, most_images)
 
 
-def _on_pixels(reference: Reference, slot: Slot, pixels: Pixels) -> Reference:
+def _compare(
+    net: HostNet,
+    source: Source,
+    dtype: Dtype,
+    pixels: Pixels | None,
+    samples: Samples,
+    count: int,
+    progress: Progress,
+) -> tuple[str, Comparison]:
+    """The comparison to report, and the name of its reference."""
+    name, reference = source.reference(dequantised=dtype != "int8")
+    comparison = Comparison(net, _on_pixels(reference, source.slots[0], pixels), samples, count, progress)
+    if dtype != "int8":
+        comparison.require_agreement(dtype, name)
+    if source.graph.states:
+        name, reference = source.stream_reference()
+        reference = _on_pixels(reference, source.slots[0], pixels)
+        comparison = Comparison(net, reference, samples, count, progress, stream=True)
+    return name, comparison
+
+
+def _on_pixels(reference: Reference, slot: Slot, pixels: Pixels | None) -> Reference:
+    if pixels is None:
+        return reference
     return lambda sample: reference([pixels.normalise(slot, sample[0]), *sample[1:]])

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph.edit import sources
 from sipnn_tools.graph.evaluate import macs, predict
 from sipnn_tools.graph.model import Graph, Shape
 from sipnn_tools.graph.ops import Floats
@@ -22,6 +23,7 @@ from sipnn_tools.samples import Pixels, Samples, Slot
 Reference = Callable[[Sequence[Floats]], list[Floats]]
 
 _RANDOM_SAMPLES = 4
+_RANDOM_STEPS = 200  # long enough for rounding to pile up in a state
 
 
 @dataclass
@@ -62,6 +64,15 @@ class Source:
                 return f"{name} in onnxruntime", float_reference(self.path, self.as_read)
         return "the float model in NumPy", partial(predict, self.as_read)
 
+    def stream_reference(self) -> tuple[str, Reference]:
+        """Like `reference`, but each call goes on from the state that the last one left."""
+        return "the float model in NumPy, with state carried", partial(predict, self.as_read, states={})
+
+    @property
+    def unused_inputs(self) -> list[str]:
+        used = {port.name for port in self.as_read.inputs} | set(sources(self.as_read))
+        return [name for name in self._declared_types if name not in used]
+
     @property
     def pixel_scale(self) -> Pixels | None:
         """How pictures become the first input, if the model's own types show that."""
@@ -80,7 +91,7 @@ class Source:
         whole = {name for name, dtype in self._declared_types.items() if "int" in dtype or dtype == "bool"}
         inputs: list[Floats] = []
         for port in self.graph.inputs:
-            shape = (_RANDOM_SAMPLES, *port.shape)
+            shape = (_RANDOM_STEPS if self.graph.states else _RANDOM_SAMPLES, *port.shape)
             if pixels and not inputs:
                 values = rng.integers(0, 256, shape).astype(float)
             elif known := self.graph.quantisation.get(port.tensor):

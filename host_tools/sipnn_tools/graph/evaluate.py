@@ -57,10 +57,14 @@ def evaluate(
     return {tensor: values[tensor] for tensor in results(graph)}
 
 
-def predict(graph: Graph, sample: Sequence[ArrayLike]) -> list[Floats]:
-    """Each output as users see it, from each input as users give it."""
+def predict(
+    graph: Graph, sample: Sequence[ArrayLike], states: dict[str, Floats] | None = None
+) -> list[Floats]:
+    """Each output as users see it, from each input as users give it. `states` is read, then updated."""
+    states = {} if states is None else states
     feeds = {p.tensor: to_tensor(graph, p, x) for p, x in zip(graph.inputs, sample, strict=True)}
-    values = evaluate(graph, feeds)
+    values = evaluate(graph, feeds | states)
+    states.update((read, values[written]) for read, written in graph.states)
     return [from_tensor(port, values[port.tensor]) for port in graph.outputs]
 
 

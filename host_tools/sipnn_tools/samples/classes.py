@@ -30,8 +30,13 @@ def read_labels(path: Path) -> list[str]:
     return labels
 
 
-def class_numbers(samples: Samples, labels: Sequence[str], count: int) -> Array:
-    """Each sample's class, from a label's text, a number below `count`, or a one-hot row."""
+def class_numbers(
+    samples: Samples, labels: Sequence[str], count: int, trained_on: Sequence[str] = ()
+) -> Array:
+    """Each sample's class, from a label's text, a number below `count`, or a one-hot row.
+
+    `trained_on` are the classes that the model's file names, which `labels` may have replaced.
+    """
     answers = samples.answers
     if answers is None:
         raise SipnnError(
@@ -45,13 +50,13 @@ def class_numbers(samples: Samples, labels: Sequence[str], count: int) -> Array:
             f"there are {len(samples)} samples, but their classes have the shape {answers.shape}."
         )
     texts = (answers.astype(int) if answers.dtype == bool else answers).astype(str).ravel().tolist()
-    plain = {text: str(int(m[1])) if (m := _WHOLE_NUMBER.fullmatch(text)) else text for text in set(texts)}
+    plain = {text: _plain(text) for text in set(texts)}
     numbers = {str(index): index for index in range(count)}
-    named = {label: index for index, label in enumerate(labels)}
+    own, named = ({label: index for index, label in enumerate(names)} for names in (trained_on, labels))
     # Without labels, names take their sorted order, as in PyTorch's, Keras's and scikit-learn's loaders.
     unnamed = not labels and len(plain) == count and not any(map(_is_number, plain))
     ordered = {text: index for index, text in enumerate(sorted(plain))} if unnamed else {}
-    for known in (named, numbers, ordered):
+    for known in (own, named, numbers, ordered):
         found = {text: known.get(text, known.get(number)) for text, number in plain.items()}
         if None not in found.values():
             return np.array([found[text] for text in texts])
@@ -70,6 +75,13 @@ def best_classes(scores: Array) -> Array:
     if lone.min() >= 0 and lone.max() < 2**24 and np.allclose(lone, np.rint(lone), rtol=0, atol=1e-3):
         return np.rint(lone).astype(int)
     return (lone > (0.5 if lone.min() >= 0 and lone.max() <= 1.01 else 0)).astype(int)
+
+
+def _plain(text: str) -> str:
+    """A whole number or a truth value as bare digits."""
+    if match := _WHOLE_NUMBER.fullmatch(text):
+        return str(int(match[1]))
+    return {"false": "0", "true": "1"}.get(text.lower(), text)
 
 
 def _is_number(text: str) -> bool:
