@@ -22,7 +22,7 @@ from support.boards import PRELUDE, W25Q, as_files, ask, dense_pair, digits_pair
 from support.device import library, save
 
 ON = "qemu-m4"
-RUNS, CYCLES, IMAGES = 10_000, 1_000, 3
+RUNS, CYCLES, FURTHER_CYCLES, IMAGES = 10_000, 1_000, 10_000, 3
 Row = tuple[str, str, bool]
 
 LEAKS = """
@@ -92,10 +92,13 @@ def leaks() -> list[Row]:
         right = ask(device, "bytes(net.outputs[0].data)") == expected(digits_pair())
         device.exec("net.close(); del net; growth_over_cycles(3)")
         cycled = ask(device, f"growth_over_cycles({CYCLES})", timeout=3600)
+        # Tells a leak from a block that a false pointer holds: only the leak goes on growing.
+        further = ask(device, f"growth_over_cycles({FURTHER_CYCLES})", timeout=3600)
         left = ask(device, f"files_left_open({CYCLES})", timeout=3600)
     return [
         (f"{RUNS} runs of digits", f"mem_alloc changed by {grown} B", grown == 0 and right),
         (f"{CYCLES} loads and closes", f"mem_alloc changed by {cycled} B", cycled <= 0),
+        (f"{FURTHER_CYCLES} more loads and closes", f"mem_alloc changed by {further} B", further <= 0),
         (f"{CYCLES} loads and closes", f"{left} files left open", left == 0),
     ]
 
