@@ -15,7 +15,7 @@ PARTS = [
     *("errors", "progress", "wording", "cache", "files", "sizes", "input_shapes", "pair"),
     *("compiler", "graph", "program", "param_lines", "samples", "host_runtime", "packaging"),
     *("floats.codes", "floats.shapes"),
-    *("read", "passes", "sensors", "floats", "int8", "plan", "write"),
+    *("read", "passes", "sensors", "floats", "int8", "plan", "write", "recordings"),
     *("board", "fit", "deploy", "conversion", "inspection", "cli"),
 ]
 

@@ -114,4 +114,6 @@ FOUR_BITS = 27
 SHAPE = 28  # of an int8 operation's output, outermost axis first
 PLAN = 29  # the one id that no ncnn layer reads
 
+RAW_SHIFT = 3  # above its layout, a sensor's port has the number of its type
+
 MAX_BYTES = 1 << 28  # of a tensor, and of the arena

@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 from sipnn.layers import ports as ids
 from sipnn.loading.model import LAYOUTS
+from sipnn.raw_types import SIZES
+from sipnn.record import RAW_SHIFT
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.program import Layer, Port, Program, Value
 
@@ -72,9 +74,10 @@ def _shape_ids(shape: Shape) -> dict[int, Value]:
 
 
 def _port_ids(port: Port, role: int) -> dict[int, Value]:
+    raw_type = ["", *dict(SIZES)].index(port.raw_type)
     return {
         ids.ROLE: role,
-        ids.LAYOUT: LAYOUTS.index(port.layout),
+        ids.LAYOUT: LAYOUTS.index(port.layout) | raw_type << RAW_SHIFT,
         ids.PLANES: port.planes,
         ids.SCALES: len(port.scales),
     }

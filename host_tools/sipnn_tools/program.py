@@ -42,6 +42,7 @@ class Port:
     # Empty for float32 data. Otherwise one value, or one for each place on the innermost axis.
     scales: tuple[float, ...] = ()
     zero_points: tuple[int, ...] = ()
+    raw_type: str = ""  # of a sensor's values, whose bytes these are
 
 
 @dataclass

@@ -10,6 +10,7 @@ from ..record import (
     IN_PLACE,
     IN_WINDOW,
     KERNEL_FACTS,
+    RAW_SHIFT,
     TABLE_SIZE,
 )
 from ..tensor import Tensor
@@ -68,6 +69,8 @@ def bind(path: str, model: "Model", source: "Source", given: bytearray | None) -
         windows[at] = arena[at:]
     for tensor, port in zip(net.inputs + net.outputs, model.inputs + model.outputs):
         place(tensor, port, bounds)
+        if port[4] >> RAW_SHIFT:
+            import_part("ops.raw_port").retype(tensor, port[4] >> RAW_SHIFT)
     net._calls = {}
     for index, kernel in enumerate(kernels):
         if kernel is not schedule:
@@ -81,7 +84,8 @@ def bind(path: str, model: "Model", source: "Source", given: bytearray | None) -
 def _tensor(net: Net, port: "Port") -> Tensor:
     tensor = Tensor()
     tensor.name, _, ring, shape, layout, tensor._planes, scales, scales_at = port
-    require(shape and min(shape) > 0 and 0 <= ring <= shape[0] and 0 <= layout < len(LAYOUTS))
+    layout &= (1 << RAW_SHIFT) - 1
+    require(shape and min(shape) > 0 and 0 <= ring <= shape[0] and layout < len(LAYOUTS))
     require(tensor._planes in (1, shape[-1]) and scales in (0, 1, shape[-1]))
     tensor._net, tensor.shape, tensor.layout = net, tuple(shape), LAYOUTS[layout]
     tensor.dtype = "uint8" if scales else "float32"

@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def run_samples(net: "Any", path: str, offset: int, count: int, reset: bool) -> None:
+def run_samples(net: "Any", path: str, offset: int, resets: bytes) -> None:
     with open(path, "rb") as file:
         file.seek(offset)
-        for _ in range(count):
+        for reset in resets:
             if reset:
                 net.reset()
             if net.inputs[0].data is None:

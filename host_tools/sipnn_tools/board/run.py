@@ -1,30 +1,26 @@
 """Runs a pair on samples, anywhere. Samples become bytes here, so that integer results never differ."""
 
-import base64
 import io
 import math
 import os
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sipnn_tools.board.connection import Device
-from sipnn_tools.board.device import board_source
-from sipnn_tools.board.interpreters import EMULATED
-from sipnn_tools.board.profiles import load_board
-from sipnn_tools.board.staging import execute, load_on, staged, stray_output
+from sipnn_tools.board.running import Runs, run_anywhere
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
-from sipnn_tools.host_runtime.net import PIXELS, HostNet, in_stored_order, load_here
+from sipnn_tools.host_runtime.net import PIXELS, HostNet, in_stored_order, load_here, real_values
 from sipnn_tools.host_runtime.saturation import saturation_note
 from sipnn_tools.pair import find_param
 from sipnn_tools.progress import Progress, quiet
+from sipnn_tools.recordings.model_inputs import answers_of
+from sipnn_tools.recordings.reading import read_recordings
 from sipnn_tools.samples import (
     Data,
     Pixels,
@@ -36,12 +32,13 @@ from sipnn_tools.samples import (
     load_samples,
     with_shape_of,
 )
+from sipnn_tools.samples.loading import sources_of
 from sipnn_tools.samples.model import Array
+from sipnn_tools.samples.raw_files import is_raw_file, read_runs
+from sipnn_tools.sensors.choice import stored_front_end
+from sipnn_tools.sensors.front_end import FrontEnd, Recording
+from sipnn_tools.wording import listed
 
-_BATCH = "samples.raw"
-_SERIAL_BATCH = 16 << 10
-_EMULATOR_RESERVE = 1 << 20  # for the runtime, and littlefs's own blocks
-_CALL_SECONDS = 0.5
 _MOST_CLIPPED = 0.02  # of an input's values, before a note
 _FEWEST_LEVELS = 3
 
@@ -54,6 +51,12 @@ class Results:
     names: list[str]  # of the samples, where they are image files
     top_one: float | None  # where the samples say which class each is of
     notes: list[str]
+    # The rest serves the command's reports, and may change.
+    output_bytes: list[list[bytes]] = field(default_factory=list, repr=False)  # of each run
+    samples: Samples | None = field(default=None, repr=False)  # without a front end
+    front: FrontEnd | None = field(default=None, repr=False)
+    recordings: list[Recording] = field(default_factory=list, repr=False)  # whose runs are the rows, in turn
+    judged: list[tuple[int, int]] = field(default_factory=list, repr=False)  # true and best classes
 
     @property
     def values(self) -> Floats:
@@ -77,7 +80,8 @@ def run(
 ) -> Results:
     """Run a converted or stock pair. `inputs` is a file or an array for each input.
 
-    State carries over from one sample to the next, unless `reset` is set.
+    With a front end, it is any number of recordings or photos, and each run of each gives a row. State carries
+    over from one sample to the next, unless `reset` is set, but never from one recording to the next.
     """
     path = find_param(Path(param))
     with ExitStack() as closing:
@@ -86,33 +90,66 @@ def run(
             lambda shape: closing.enter_context(load_here(path, shape or input_shape)),
         )
         layout = TableLayout.given(columns, class_column, header)
-        samples, notes = _samples(net, inputs, Pixels.given(mean, std), layout, progress)
-        here = _run_here(net, samples, reset)
-        rows = []
-        for data in here if on == "host" else _run_on_board(on, net, samples, reset, progress):
-            rows.append([net.decode(each, index) for index, each in enumerate(data)])
-            progress(f"Running on {on}", len(rows), len(samples))
+        if front := stored_front_end(net.files.metadata):
+            if mean is not None or std is not None:
+                raise SipnnError("this model takes a sensor's own values. Leave --mean and --std out here.")
+            fed = _from_recordings(front, inputs, layout, progress)
+        else:
+            fed = _from_samples(net, inputs, Pixels.given(mean, std), layout, progress)
+        runs = Runs(fed.runs.inputs, [reset or starts for starts in fed.runs.resets])
+        data = run_anywhere(on, net, runs, progress)
         tensors, labels = net.net.outputs, list(net.net.labels)
-        carries = net.has_state and not reset
-    outputs = {tensor.name: np.array([row[index] for row in rows]) for index, tensor in enumerate(tensors)}
+        outputs = {
+            tensor.name: np.array([net.decode(row[index], index) for row in data])
+            for index, tensor in enumerate(tensors)
+        }
+        carries = net.has_state and not reset and not front
+    notes = fed.notes
     notes += filter(None, (saturation_note(tensor, outputs[tensor.name]) for tensor in tensors))
     flat = max(tensors[0].shape) == math.prod(tensors[0].shape)
-    top_one = _top_one(outputs[tensors[0].name], samples, labels, notes) if flat else None
-    if top_one is not None and carries:
+    judged = _judged(outputs[tensors[0].name][fed.whole], fed.answers, labels, notes) if flat else []
+    top_one = float(np.mean([truth == best for truth, best in judged])) if judged else None
+    if judged and carries:
         notes.append("State carried over from each sample to the next. If they stand alone, add --reset.")
-    return Results(outputs, flat, labels, samples.names, top_one, shape_notes + notes)
+    details = data, fed.samples, front, fed.recordings, judged
+    return Results(outputs, flat, labels, fed.names, top_one, shape_notes + notes, *details)
 
 
-def _top_one(scores: Floats, samples: Samples, labels: list[str], notes: list[str]) -> float | None:
-    if samples.answers is None:
-        return None
+@dataclass
+class _Fed:
+    runs: Runs
+    names: list[str]
+    whole: list[int]  # the runs whose windows are full
+    answers: Array | None  # their classes
+    notes: list[str]
+    samples: Samples | None = None
+    recordings: list[Recording] = field(default_factory=list)
+
+
+def _from_recordings(front: FrontEnd, data: Data, layout: TableLayout, progress: Progress) -> _Fed:
+    found = read_recordings(front, data, layout, progress)
+    rows = [(recording, run) for recording in found.each for run in range(len(recording.runs))]
+    whole = [index for index, (_, run) in enumerate(rows) if run >= front.runs_to_fill - 1]
+    runs = Runs(lambda index: [rows[index][0].runs[rows[index][1]]], [run == 0 for _, run in rows])
+    names = [recording.name for recording, _ in rows]
+    answers = answers_of([rows[index][0] for index in whole]) if whole else None
+    if short := [each.name or "an array" for each in found.each if len(each.runs) < front.runs_to_fill]:
+        found.notes.append(f"Too short to fill the model's window: {listed(short, 5)}.")
+    return _Fed(runs, names if any(names) else [], whole, answers, found.notes, recordings=found.each)
+
+
+def _judged(
+    scores: Floats, answers: Array | None, labels: list[str], notes: list[str]
+) -> list[tuple[int, int]]:
+    if answers is None:
+        return []
     try:
-        truth = class_numbers(samples, labels, max(2, scores.shape[1], len(labels)))
+        truth = class_numbers(Samples([scores], answers), labels, max(2, scores.shape[1], len(labels)))
     except SipnnError as error:
-        if labels or not _are_measurements(samples.answers):
+        if labels or not _are_measurements(answers):
             notes.append(f"Top-1 is not measured, as {error}")
-        return None
-    return float(np.mean(best_classes(scores) == truth))
+        return []
+    return list(zip(truth.tolist(), best_classes(scores).tolist(), strict=True))
 
 
 def _are_measurements(answers: Array) -> bool:
@@ -123,9 +160,9 @@ def _are_measurements(answers: Array) -> bool:
         return False
 
 
-def _samples(
+def _from_samples(
     net: HostNet, data: Data, scale: Pixels | None, layout: TableLayout, progress: Progress
-) -> tuple[Samples, list[str]]:
+) -> _Fed:
     takes_pixels = PIXELS in net.files.metadata
     if takes_pixels and scale:
         raise SipnnError(
@@ -140,10 +177,31 @@ def _samples(
             notes.append(
                 f"Pixels were scaled to the input's range, {low:g} to {high:g}; see --mean and --std."
             )
-    samples = load_samples(data, net.slots(), takes_pixels, scale, progress, layout=layout)
+    if any(map(is_raw_file, sources_of(data))):
+        samples = _replayed(net, data, scale)
+    else:
+        samples = load_samples(data, net.slots(), takes_pixels, scale, progress, layout=layout)
     notes += samples.notes
     notes += filter(None, map(_scale_note, net.net.inputs, samples.inputs))
-    return samples, notes
+    runs = Runs(lambda index: net.encode(samples[index]), [False] * len(samples))
+    return _Fed(runs, samples.names, list(range(len(samples))), samples.answers, notes, samples)
+
+
+def _replayed(net: HostNet, data: Data, scale: Pixels | None) -> Samples:
+    """A run in a .raw file has the bytes of each input in turn."""
+    sources, tensors = sources_of(data), net.net.inputs
+    if len(sources) > 1 or scale:
+        raise SipnnError(
+            "a .raw file holds the very bytes of all the inputs. Give it alone, without --mean and --std."
+        )
+    sizes = [math.prod(tensor.shape) * (1 if tensor.dtype == "uint8" else 4) for tensor in tensors]
+    runs = [io.BytesIO(run) for run in read_runs(Path(str(sources[0])), sum(sizes))]
+    return Samples(
+        [
+            np.array([real_values(tensor, run.read(size)) for run in runs]).reshape(-1, *slot.shape)
+            for tensor, size, slot in zip(tensors, sizes, net.slots(), strict=True)
+        ]
+    )
 
 
 def _scale_note(tensor: Any, values: Floats) -> str | None:
@@ -165,59 +223,3 @@ def _scale_note(tensor: Any, values: Floats) -> str | None:
         f"Input {tensor.name!r} was calibrated for {ends.min():.3g} to {ends.max():.3g}, but the samples go "
         f"from {values.min():.3g} to {values.max():.3g}, so {effect}. Are they scaled as in training?"
     )
-
-
-def _run_here(net: HostNet, samples: Samples, reset: bool) -> Iterator[list[bytes]]:
-    for index in range(len(samples)):
-        if reset:
-            net.net.reset()
-        yield net.run(net.encode(samples[index]))
-
-
-def _run_on_board(
-    on: str, net: HostNet, samples: Samples, reset: bool, progress: Progress
-) -> Iterator[list[bytes]]:
-    size = sum(map(len, net.encode(samples[0])))
-    room = _SERIAL_BATCH
-    if on == "unix" or on in EMULATED:
-        room = min(load_board(on).filesystem, 64 << 20) - net.files.bin.stat().st_size - _EMULATOR_RESERVE
-    count = max(1, room // size, reset)
-    batches = (
-        b"".join(
-            data
-            for index in range(len(samples))[start : start + count]
-            for data in net.encode(samples[index])
-        )
-        for start in range(0, len(samples), count)
-    )
-    # Booting an emulator with a batch in its flash beats sending one, but would lose a model's state.
-    reboots = on in EMULATED and (reset or not net.has_state)
-    for first in batches:
-        with staged(on, net.files, files={_BATCH: first}, progress=progress) as device:
-            load_on(device, net.files)
-            execute(device, board_source("_run_samples"))
-            yield from _run_batch(device, net, size, len(first) // size, reset)
-            for batch in () if reboots else batches:
-                device.exec(f"__import__('os').remove({_BATCH!r})")  # or both would need room at once
-                device.put(_BATCH, batch)
-                yield from _run_batch(device, net, size, len(batch) // size, reset)
-            device.exec("net.close()")
-
-
-def _run_batch(device: Device, net: HostNet, size: int, count: int, reset: bool) -> Iterator[list[bytes]]:
-    """Each call runs more samples, until one takes long enough for the round trip not to matter."""
-    widths = [len(tensor.data) for tensor in net.net.outputs]
-    done, step = 0, 1
-    while step := min(step, count - done):
-        started = time.monotonic()
-        printed = execute(device, f"run_samples(net, {_BATCH!r}, {done * size}, {step}, {reset})")
-        try:
-            data = b"".join(base64.b64decode(line, validate=True) for line in printed.split())
-        except ValueError:
-            data = b""
-        if len(data) != sum(widths) * step:
-            raise stray_output(device)
-        results = io.BytesIO(data)
-        yield from ([results.read(width) for width in widths] for _ in range(step))
-        done += step
-        step *= 2 if time.monotonic() - started < _CALL_SECONDS else 1

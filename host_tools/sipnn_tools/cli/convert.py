@@ -9,12 +9,15 @@ from typer import Option
 from sipnn_tools.cli import values
 from sipnn_tools.cli.terminal import showing_progress
 
-_DATA = ".npy, .npz, CSV or a folder of images. Give it once for each input."
+_DATA = ".npy, .npz, CSV, WAV, or a folder of images or recordings. Give it once for each input."
 
 
 def convert(
     model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="An .onnx or .tflite file, or a stock ncnn .param.")
+        Path,
+        typer.Argument(
+            metavar="MODEL", help="An .onnx or .tflite file, a wake word's .json, or an ncnn .param."
+        ),
     ],
     output: Annotated[str, Option("-o", "--output", metavar="STEM", help="Write STEM.param and STEM.bin.")],
     calibration: Annotated[
@@ -70,6 +73,39 @@ def convert(
     columns: values.ColumnsOption = None,
     class_column: values.ClassColumnOption = None,
     header: values.HeaderOption = None,
+    audio: Annotated[
+        str | None,
+        Option(
+            metavar="PRESET|FILE.toml",
+            help="Take 16-bit sound. Presets: micro-wake-word, micro-speech, mlperf-kws.",
+        ),
+    ] = None,
+    raw: Annotated[
+        str | None,
+        Option(
+            metavar="TYPE", help="Take a sensor's integers: int8, uint8, int16, int16be, uint16 or int32."
+        ),
+    ] = None,
+    features: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME,...", help="The model takes these statistics of each channel, such as mean,std."
+        ),
+    ] = None,
+    window: Annotated[
+        int | None, Option(metavar="STEPS", help="The time steps that --features are taken over.")
+    ] = None,
+    stride: Annotated[
+        int | None,
+        Option(
+            metavar="STEPS",
+            help="A run takes so many new time steps, or frames of sound, and keeps the rest.",
+        ),
+    ] = None,
+    camera: Annotated[
+        str | None,
+        Option(metavar="WxH:FORMAT", help="Take a camera's frame: rgb565, rgb565be, rgb888, grey or yuv422."),
+    ] = None,
 ) -> None:
     """Convert a model into a .param and a .bin that fit a board."""
     from sipnn_tools import conversion
@@ -101,6 +137,12 @@ def convert(
             columns=columns,
             class_column=class_column,
             header=header,
+            audio=audio,
+            raw=raw,
+            features=",".join(features or ()),
+            window=window,
+            stride=stride,
+            camera=camera,
             progress=progress,
         )
         progress("Compiling kernels", 0, 1)

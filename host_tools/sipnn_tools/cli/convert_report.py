@@ -19,7 +19,7 @@ def show_conversion(result: Conversion) -> None:
     pruned = f" ({result.original_macs:,} in the original)" if result.original_macs > result.macs else ""
     table(
         [
-            *port_rows(result.inputs, result.outputs),
+            *port_rows(result.inputs, result.outputs, result.sensor),
             (
                 "arena",
                 f"{exact_size(result.arena_size)} of the board's {format_size(board.heap)} heap; "
@@ -55,8 +55,13 @@ def exact_size(size: int) -> str:
     return f"{size} bytes" + f" ({format_size(size)})" * (size >= 1024)
 
 
-def port_rows(inputs: list[PortFacts], outputs: list[PortFacts]) -> list[tuple[str, str]]:
+def port_rows(
+    inputs: list[PortFacts], outputs: list[PortFacts], sensor: str | None = None
+) -> list[tuple[str, str]]:
     rows = []
+    if sensor:
+        (port,), inputs = inputs, []
+        rows += [("input", f"{port.name}: {port.dtype} {list(port.shape)}"), ("", f"a run takes {sensor}")]
     for kind, ports, verb in (("input", inputs, "predict() takes"), ("output", outputs, "tolist() gives")):
         for port in ports:
             rows.append((kind, _port(port)))

@@ -19,6 +19,8 @@ from sipnn_tools.plan.result import ArenaTooSmallError, Plan
 from sipnn_tools.program import Layer, Program
 from sipnn_tools.progress import Progress
 from sipnn_tools.samples import Samples
+from sipnn_tools.sensors.attaching import attached
+from sipnn_tools.sensors.front_end import FrontEnd
 from sipnn_tools.write.pair import write_pair
 
 Dtype = Literal["int8", "fp16", "fp32"]
@@ -29,7 +31,7 @@ _METADATA_UNDER_BUDGET = 512
 
 @dataclass
 class Assembled:
-    program: Program
+    program: Program  # without its front end
     lines: list[Layer]
     plan: Plan
     pair: Pair
@@ -49,6 +51,8 @@ class Assembler:
     input_rows: bool
     example: Samples  # whose first is stored for `deploy` to test with
     progress: Progress
+    front: FrontEnd | None = None
+    sensor_example: bytes = b""  # stored in place of `example`, with a front end
 
     def float_model(self) -> Assembled:
         assert self.dtype != "int8"
@@ -100,9 +104,10 @@ class Assembler:
         metadata = len(zlib.compress(json.dumps(graph.metadata).encode()))
         return labels + metadata + (self._sample_bytes * 4 // 3 + 16) * len(graph.inputs) + 64
 
-    def _assemble(self, program: Program) -> Assembled:
-        program = replace(program, labels=self.graph.labels, metadata=self.graph.metadata)
-        lines = to_lines(program, self.input_rows)
+    def _assemble(self, lowered: Program) -> Assembled:
+        lowered = replace(lowered, labels=self.graph.labels, metadata=self.graph.metadata)
+        program = attached(self.front, lowered) if self.front else replace(lowered)
+        lines = to_lines(program, self.front.in_rows if self.front else self.input_rows)
         self.progress("Planning memory", 0, 1)
         written: list[tuple[Pair, Needs]] = []
 
@@ -114,12 +119,14 @@ class Assembler:
             return written[0][1]
 
         plan = self.budgets.plan(lines, needs_with)
-        return Assembled(program, lines, plan, *written[0])
+        return Assembled(lowered, lines, plan, *written[0])
 
     def _sample(self, pair: Pair) -> str:
-        with load_here(pair) as net:
-            heads = [data[: self._sample_bytes] for data in net.encode(self.example[0])]
-        return ",".join(base64.b64encode(head).decode() for head in heads)
+        inputs = [self.sensor_example]
+        if not self.front:
+            with load_here(pair) as net:
+                inputs = net.encode(self.example[0])
+        return ",".join(base64.b64encode(data[: self._sample_bytes]).decode() for data in inputs)
 
 
 def can_take_rows(graph: Graph) -> bool:

@@ -1,6 +1,5 @@
 """Read, lower, plan, check against the float model, and only then write."""
 
-import json
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -8,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from sipnn_tools import int8
@@ -16,9 +14,10 @@ from sipnn_tools.board.profiles import load_board
 from sipnn_tools.conversion import remarks
 from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, drift
 from sipnn_tools.conversion.advice import Remedy, poor_result
-from sipnn_tools.conversion.assembly import Assembled, Assembler, Dtype, can_take_rows, shortest_metadata
+from sipnn_tools.conversion.assembly import Assembled, Assembler, Dtype, can_take_rows
 from sipnn_tools.conversion.budgets import Budgets, FlashTooSmallError
-from sipnn_tools.conversion.classes import Labels, checked_labels, classifies, true_classes
+from sipnn_tools.conversion.classes import Labels, classifies, true_classes
+from sipnn_tools.conversion.inputs import Inputs
 from sipnn_tools.conversion.limits import check_ports
 from sipnn_tools.conversion.result import Accuracy, Conversion
 from sipnn_tools.conversion.source import Source, read_source
@@ -28,29 +27,25 @@ from sipnn_tools.files import check_writable, write_files
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.evaluate import macs
 from sipnn_tools.graph.model import Graph
-from sipnn_tools.host_runtime.net import PIXELS, SHAPES, HostNet, load_here
-from sipnn_tools.host_runtime.ports import SIGNED, PortFacts, port_facts
+from sipnn_tools.host_runtime.net import HostNet, load_here
+from sipnn_tools.host_runtime.ports import port_facts
 from sipnn_tools.input_shapes import InputShapes, named_shapes
 from sipnn_tools.plan.result import ArenaTooSmallError
 from sipnn_tools.progress import Progress, quiet
 from sipnn_tools.read.formats import open_model
-from sipnn_tools.read.result import ReadOptions, Reference
+from sipnn_tools.read.result import ReadOptions
 from sipnn_tools.samples import (
     Data,
     Pixels,
     Samples,
-    Slot,
     TableLayout,
-    are_pictures,
-    load_samples,
     with_shape_of,
 )
-from sipnn_tools.sensors.pixels import taking_channels_last, taking_pixels
+from sipnn_tools.sensors.choice import sensor_options
 from sipnn_tools.sizes import parse_size
+from sipnn_tools.write.unbudgeted import unbudgeted_pair
 
 FilePath = str | os.PathLike[str]
-
-_CALIBRATION_VALUES = 1 << 25  # read from a folder, which may be a whole training set
 
 
 def convert(
@@ -79,6 +74,12 @@ def convert(
     columns: str | Sequence[str | int] | None = None,
     class_column: str | int | None = None,
     header: int | None = None,
+    audio: FilePath | None = None,
+    raw: str | None = None,
+    features: str | Sequence[str] = (),
+    window: int | None = None,
+    stride: int | None = None,
+    camera: str | None = None,
     progress: Progress = quiet,
 ) -> Conversion:
     """Convert an ONNX, TFLite or ncnn model, and write `output`.param and .bin if that stem is given.
@@ -87,38 +88,48 @@ def convert(
     """
     sizes = _size("--arena", arena), _size("--flash", flash), _size("--reserve", reserve) or 0
     budgets = Budgets(load_board(os.fspath(board)), *sizes)
-    pixels = Pixels.given(mean, std)
+    sensor = sensor_options(audio, raw, features, window, stride, camera, mean, std)
+    pixels = None if sensor and camera is None else Pixels.given(mean, std)
     outputs, keep_float = ([names] if isinstance(names, str) else names for names in (outputs, keep_float))
     progress("Reading the model", 0, 1)
     file = open_model(Path(model))
     stateful = stateful or bool(state)
     asked = ReadOptions({}, outputs, stateful, dict(state or {}), dict(fix or {}))
     source, shape_notes = with_shape_of(
-        None if input_shape else validation if calibration is None else calibration,
+        None if input_shape or sensor else validation if calibration is None else calibration,
         lambda shape: read_source(file, replace(asked, shapes=named_shapes(shape or input_shape))),
     )
     paths = [] if output is None else _pair_paths(output)
     check_writable(paths, spared=source.model.files)
     chosen = _choose_dtype(dtype, source, calibration is not None)
-    options = int8.Options(prune, None, keep_float, float_output, pixel_input=pixels is not None)
+    inputs = Inputs.of(source, pixels, sensor, TableLayout.given(columns, class_column, header), progress)
+    front = inputs.front
+    options = int8.Options(prune, None, keep_float, float_output, pixel_input=inputs.pixels is not None)
+    if front and input_rows and not front.in_rows:
+        raise SipnnError(
+            "--input-rows is for images. To take a sensor's values a few at a time, use --stride."
+        )
+    input_rows = input_rows and not front
     _check_flags(source.graph, chosen, input_rows, options)
     owner = f"board {budgets.board.name}"
-    check_ports(source.graph, 1 if chosen == "int8" else 4, input_rows, budgets.board.heap, owner)
+    check_ports(
+        source.graph, 1 if chosen == "int8" else 4, input_rows or bool(front), budgets.board.heap, owner
+    )
 
-    graph, notes = _prepared(source, chosen, pixels, labels, spare_flash=flash is not None)
-    most_images = max(50, _CALIBRATION_VALUES // source.slots[0].size)
-    layout = TableLayout.given(columns, class_column, header)
-    calibrating = _load(calibration, source, pixels, progress, most_images, layout)
-    validating = _load(validation, source, pixels, progress, None, layout)
+    graph, notes = inputs.graph(chosen, labels, spare_flash=flash is not None)
+    calibrating = inputs.load(calibration, to_calibrate=True)
+    validating = inputs.load(validation, to_calibrate=False)
     notes += dict.fromkeys(note for each in (calibrating, validating) if each for note in each.notes)
     if calibrating and calibrating.left_out:
         found = len(calibrating) + calibrating.left_out
         notes.append(f"Calibration took {len(calibrating)} of the {found} images, evenly spread.")
-    samples = validating or calibrating or source.random_samples(pixels is not None)
-    assembler = Assembler(graph, chosen, budgets, input_rows, calibrating or samples, progress)
+    samples = validating or calibrating or inputs.noise()
+    assembler = Assembler(
+        graph, chosen, budgets, input_rows, calibrating or samples, progress, front, inputs.sensor_example()
+    )
 
     def assemble(dtype: Dtype, rows: bool) -> Assembled:
-        other, _ = _prepared(source, dtype, pixels, labels, spare_flash=flash is not None)
+        other, _ = inputs.graph(dtype, labels, spare_flash=flash is not None)
         trial = replace(assembler, graph=other, dtype=dtype, input_rows=rows)
         if dtype != "int8":
             return trial.float_model()
@@ -126,10 +137,10 @@ def convert(
             return trial.int8_model(calibrating, options)
         # Noise does not show which channels real samples leave dead.
         on_noise = replace(options, prune=False, headroom=False)
-        return trial.int8_model(source.random_samples(pixels is not None), on_noise)
+        return trial.int8_model(inputs.noise(), on_noise)
 
     int8_flag = _int8_flag(source, dtype, calibration is not None)
-    trials = Trials(assemble, budgets, chosen, input_rows, can_take_rows(graph), int8_flag)
+    trials = Trials(assemble, budgets, chosen, input_rows, can_take_rows(graph) and not front, int8_flag)
     try:
         made = assembler.int8_model(calibrating, options) if chosen == "int8" else assembler.float_model()
     except (ArenaTooSmallError, FlashTooSmallError) as shortage:
@@ -144,23 +155,24 @@ def convert(
     origin = "validation" if validating else "calibration" if calibrating else "random"
     classes, no_top_one = true_classes(graph, source.graph.labels, samples, expected=validating is not None)
 
-    def measure(made: Assembled, dtype: Dtype) -> tuple[Accuracy, tuple[list[PortFacts], list[PortFacts]]]:
-        with load_here(made.pair) as net:
-            rounding = made.program.rounding
-            name, comparison = _compare(net, source, dtype, rounding, pixels, samples, count, progress)
-            ports = port_facts(net.net, net.files.metadata)
-        return comparison.accuracy(name, origin, classifies(graph), classes), ports
+    def measure(made: Assembled, dtype: Dtype) -> Accuracy:
+        # The samples have been through the front end already.
+        with load_here(unbudgeted_pair(made.program) if front else made.pair) as net:
+            name, comparison = _compare(net, inputs, dtype, made.program.rounding, samples, count)
+        return comparison.accuracy(name, origin, classifies(graph), classes)
 
     def attempt(remedy: Remedy) -> Accuracy:
         again = replace(assembler, budgets=replace(budgets, flash=remedy.flash or budgets.flash))
         if remedy.dtype == "int8":
             changed = replace(options, keep_float=[*keep_float, *remedy.keep_float])
-            return measure(again.int8_model(remedy.calibration or calibrating, changed), "int8")[0]
+            return measure(again.int8_model(remedy.calibration or calibrating, changed), "int8")
         _check_flags(source.graph, remedy.dtype, input_rows, int8.Options())
-        in_float, _ = _prepared(source, remedy.dtype, pixels, labels, spare_flash=flash is not None)
-        return measure(replace(again, graph=in_float, dtype=remedy.dtype).float_model(), remedy.dtype)[0]
+        in_float, _ = inputs.graph(remedy.dtype, labels, spare_flash=flash is not None)
+        return measure(replace(again, graph=in_float, dtype=remedy.dtype).float_model(), remedy.dtype)
 
-    accuracy, ports = measure(made, chosen)
+    accuracy = measure(made, chosen)
+    with load_here(made.pair) as net:
+        ports = port_facts(net.net, net.files.metadata)
     warnings = [
         poor_result(accuracy, made, samples, calibrating, attempt) if made.quantised else None,
         *(made.quantised.warnings if made.quantised else ()),
@@ -190,6 +202,7 @@ def convert(
         notes=notes,
         warnings=[warning for warning in warnings if warning],
         paths=paths,
+        sensor=front.describe() if front else None,
     )
 
 
@@ -257,69 +270,17 @@ def _check_flags(graph: Graph, dtype: Dtype, input_rows: bool, options: int8.Opt
         )
 
 
-def _prepared(
-    source: Source, dtype: Dtype, pixels: Pixels | None, labels: Labels | None, spare_flash: bool
-) -> tuple[Graph, list[str]]:
-    """The graph with all that travels with it, and notes on that."""
-    graph, slot, notes = source.graph, source.slots[0], list(source.model.notes)
-    carried = {key: text for key, text in graph.metadata.items() if not key.startswith("sipnn.")}
-    metadata = shortest_metadata(carried) if spare_flash else carried
-    if dropped := [key for key in carried if key not in metadata]:
-        notes.append(f"To spare flash, the metadata {', '.join(map(repr, dropped))} is left out.")
-    notes += [f"No output depends on input {name!r}, so it is left out." for name in source.unused_inputs]
-    metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
-    if signed := source.signed_ports:
-        metadata[SIGNED] = json.dumps(signed)
-    if pixels:
-        graph = taking_pixels(graph, slot, pixels)
-        graph = graph if dtype == "int8" else taking_channels_last(graph, slot)
-        metadata[PIXELS] = f"mean {list(pixels.mean)}, std {list(pixels.std)}"
-        notes.append(
-            f"The mean and std are inside the model: input {slot.name!r} takes pixels from 0 to 255."
-        )
-    names = graph.labels if labels is None else checked_labels(graph, labels)
-    return replace(graph, metadata=metadata, labels=names), notes
-
-
-def _load(
-    data: Data | None,
-    source: Source,
-    pixels: Pixels | None,
-    progress: Progress,
-    most_images: int | None,
-    layout: TableLayout,
-) -> Samples | None:
-    if data is None:
-        return None
-    scale = source.pixel_scale if are_pictures(data) and not pixels else None
-    return load_samples(data, source.slots, pixels is not None, scale, progress, most_images, layout)
-
-
 def _compare(
-    net: HostNet,
-    source: Source,
-    dtype: Dtype,
-    rounding: float,
-    pixels: Pixels | None,
-    samples: Samples,
-    count: int,
-    progress: Progress,
+    net: HostNet, inputs: Inputs, dtype: Dtype, rounding: float, samples: Samples, count: int
 ) -> tuple[str, Comparison]:
     """The comparison to report, and the name of its reference."""
 
     def compared(stream: bool) -> tuple[str, Comparison]:
-        name, reference = source.reference(dtype != "int8", stream)
-        reference = _on_pixels(reference, source.slots[0], pixels)
-        return name, Comparison(net, reference, samples, count, progress, stream=stream)
+        name, reference = inputs.reference(dtype != "int8", stream)
+        return name, Comparison(net, reference, samples, count, inputs.progress, stream=stream)
 
     if dtype == "int8":
-        return compared(source.streams)
+        return compared(inputs.source.streams)
     name, comparison = compared(stream=False)
     comparison.require_agreement(dtype, name, rounding)
-    return compared(stream=True) if source.streams else (name, comparison)
-
-
-def _on_pixels(reference: Reference, slot: Slot, pixels: Pixels | None) -> Reference:
-    if pixels is None:
-        return reference
-    return lambda sample: reference([pixels.normalise(slot, np.asarray(sample[0], np.float32)), *sample[1:]])
+    return compared(stream=True) if inputs.source.streams else (name, comparison)

@@ -55,6 +55,7 @@ class Conversion:
     notes: list[str]
     warnings: list[str]
     paths: list[Path] = field(default_factory=list)  # the .param and the .bin, if they were written
+    sensor: str | None = None  # what a run takes, in words, if there is a front end
 
     @property
     def heap_left(self) -> int:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sipnn.record import RAW_SHIFT
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.host_runtime.loading import model_errors
@@ -24,7 +25,7 @@ class ModelFiles:
     kernels: list[str]
     metadata: dict[str, str]
     snapshot: bytes
-    imported: frozenset[str]  # the parts that parsing it asked for, such as "layers/ncnn"
+    imported: frozenset[str]  # the parts that loading it asks for, such as "layers/ncnn"
     state_size: int
     has_float_ports: bool
 
@@ -40,6 +41,8 @@ def read_model(param_path: str | Path, input_shape: Sequence[int] | None = None)
         if header and input_shape is not None:
             raise SipnnError("an input shape is for stock ncnn files: a converted model has its own")
         packed = loading.source.fetch(header.metadata_at, header.metadata_size) if header else None
+    if any(layout >> RAW_SHIFT for _, _, _, _, layout, *_ in model.inputs + model.outputs):
+        imported.add("ops/raw_port")
     metadata = json.loads(zlib.decompress(packed)) if packed else {}
     paths = Path(param_path), Path(loading.stem + ".bin")
     return ModelFiles(

@@ -61,13 +61,7 @@ class HostNet:
 
     def decode(self, data: bytes, output: int = 0) -> Floats:
         """An output's real values, in the original model's order."""
-        tensor = self.net.outputs[output]
-        if tensor.dtype == "float32":
-            values = np.frombuffer(data, "<f4")
-        else:
-            levels = np.frombuffer(data, np.uint8).reshape(-1, tensor.shape[-1]).astype(np.float64)
-            values = ((levels - tensor.zero_point) * tensor.scale).astype(np.float32)
-        return values.reshape(-1, tensor._planes).T.ravel()
+        return real_values(self.net.outputs[output], data)
 
     def run(self, inputs: Sequence[bytes]) -> list[bytes]:
         net = self.net
@@ -95,6 +89,16 @@ def load_here(model: Path | Pair, input_shape: Shape | None = None) -> Iterator[
     files = read_model(model, input_shape)
     with model_errors(), runtime().load(str(model), input_shape=input_shape) as net:
         yield HostNet(net, files)
+
+
+def real_values(tensor: Any, data: bytes) -> Floats:
+    """Those of a tensor's bytes, in the original model's order."""
+    if tensor.dtype == "float32":
+        values = np.frombuffer(data, "<f4")
+    else:
+        levels = np.frombuffer(data, np.uint8).reshape(-1, tensor.shape[-1]).astype(np.float64)
+        values = ((levels - tensor.zero_point) * tensor.scale).astype(np.float32)
+    return values.reshape(-1, tensor._planes).T.ravel()
 
 
 def in_stored_order(tensor: Any, values: Floats) -> Floats:

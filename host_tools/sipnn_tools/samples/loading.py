@@ -25,8 +25,8 @@ Model = TypeVar("Model")
 
 _ARRAYS = (".npy", ".npz")
 _TABLES = (".csv", ".tsv", ".txt")
-_SCALE_ADVICE = (
-    "image files hold pixels from 0 to 255, and the model does not say on which scale it wants them. "
+SCALE_ADVICE = (
+    "pixels from 0 to 255, and the model does not say on which scale it wants them. "
     "Add --std 255 if it takes 0 to 1, --mean 127.5 --std 127.5 for -1 to 1, or --std 1 for 0 to 255."
 )
 
@@ -45,7 +45,7 @@ def load_samples(
     Pixels are returned as they are if the model `takes_pixels`. Otherwise image files need a `scale`.
     Of a folder with more than `most_images`, that many are read, evenly spread, if it is the only source.
     """
-    sources = [data] if isinstance(data, str | os.PathLike | np.ndarray) else list(data)
+    sources = sources_of(data)
     layout = layout or TableLayout()
     if len(sources) == len(slots):
         most = most_images if len(slots) == 1 else None
@@ -77,8 +77,14 @@ def load_samples(
                 samples.inputs[0] = scale.normalise(slots[0], samples.inputs[0])
         elif part.pictures:
             advice = "image files can feed the first input only. Give the others as .npy."
-            raise SipnnError(f"{_name(sources[index])}: {advice if index else _SCALE_ADVICE}")
+            raise SipnnError(
+                f"{_name(sources[index])}: {advice if index else 'image files hold ' + SCALE_ADVICE}"
+            )
     return samples
+
+
+def sources_of(data: Data) -> list[Source]:
+    return [data] if isinstance(data, str | os.PathLike | np.ndarray) else list(data)
 
 
 def are_pictures(data: Data) -> bool:

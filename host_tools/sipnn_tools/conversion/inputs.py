@@ -1,0 +1,117 @@
+"""What feeds a model: real numbers, pixels or a sensor. It decides how the graph begins and samples are read."""
+
+import json
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sipnn_tools.conversion.assembly import Dtype, shortest_metadata
+from sipnn_tools.conversion.classes import Labels, checked_labels
+from sipnn_tools.conversion.source import Source
+from sipnn_tools.errors import SipnnError
+from sipnn_tools.graph.model import Graph
+from sipnn_tools.host_runtime.net import PIXELS, SHAPES
+from sipnn_tools.host_runtime.ports import SIGNED
+from sipnn_tools.progress import Progress
+from sipnn_tools.read.result import Reference
+from sipnn_tools.recordings.model_inputs import as_samples
+from sipnn_tools.recordings.reading import read_recordings
+from sipnn_tools.samples import Data, Pixels, Samples, TableLayout, are_pictures, load_samples
+from sipnn_tools.samples.loading import SCALE_ADVICE
+from sipnn_tools.sensors.attaching import run_size
+from sipnn_tools.sensors.choice import front_end
+from sipnn_tools.sensors.front_end import FrontEnd, SensorOptions
+from sipnn_tools.sensors.pixels import taking_channels_last, taking_pixels
+
+_CALIBRATION_VALUES = 1 << 25  # read from a folder, which may be a whole training set
+_MOST_RUNS = 4000  # to calibrate on, as a recording's windows overlap
+
+
+@dataclass
+class Inputs:
+    source: Source
+    pixels: Pixels | None  # the scaling that goes into the graph
+    front: FrontEnd | None
+    layout: TableLayout
+    progress: Progress
+    example: bytes | None = None  # a run from the first recordings that were read
+
+    @staticmethod
+    def of(
+        source: Source,
+        pixels: Pixels | None,
+        sensor: SensorOptions | None,
+        layout: TableLayout,
+        progress: Progress,
+    ) -> "Inputs":
+        if sensor is None:
+            return Inputs(source, pixels, None, layout, progress)
+        if len(source.slots) > 1:
+            raise SipnnError(
+                f"a sensor feeds one input, but the model has {', '.join(repr(x.name) for x in source.slots)}. "
+                "Make the others constants with --fix, or state with --state."
+            )
+        if sensor.camera is not None:
+            source.slots[0].picture()
+            if not (scale := pixels or source.pixel_scale):
+                raise SipnnError(f"a camera gives {SCALE_ADVICE}")
+            # A quantised model's first layer is settled, so the camera's does the scaling.
+            pixels, left = (None, scale) if source.quantised else (scale, Pixels())
+            sensor = replace(sensor, mean=tuple(left.mean), std=tuple(left.std))
+        return Inputs(source, pixels, front_end(sensor, source.slots[0]), layout, progress)
+
+    def graph(self, dtype: Dtype, labels: Labels | None, spare_flash: bool) -> tuple[Graph, list[str]]:
+        """The graph with all that travels with it, and notes on that."""
+        source, pixels = self.source, self.pixels
+        graph, slot, notes = source.graph, source.slots[0], list(source.model.notes)
+        carried = {key: text for key, text in graph.metadata.items() if not key.startswith("sipnn.")}
+        metadata = shortest_metadata(carried) if spare_flash else carried
+        if dropped := [key for key in carried if key not in metadata]:
+            notes.append(f"To spare flash, the metadata {', '.join(map(repr, dropped))} is left out.")
+        notes += [f"No output depends on input {name!r}, so it is left out." for name in source.unused_inputs]
+        metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
+        if signed := {place: grid for place, grid in source.signed_ports.items() if place or not self.front}:
+            metadata[SIGNED] = json.dumps(signed)
+        if pixels:
+            graph = taking_pixels(graph, slot, pixels)
+            metadata[PIXELS] = f"mean {list(pixels.mean)}, std {list(pixels.std)}"
+        if pixels and not self.front:
+            notes.append(
+                f"The mean and std are inside the model: input {slot.name!r} takes pixels from 0 to 255."
+            )
+        if dtype != "int8" and (pixels or (self.front and self.front.options.camera)):
+            graph = taking_channels_last(graph, slot)
+        names = graph.labels if labels is None else checked_labels(graph, labels)
+        return replace(graph, metadata=metadata, labels=names), notes
+
+    def load(self, data: Data | None, to_calibrate: bool) -> Samples | None:
+        """As the graph takes them."""
+        if data is None:
+            return None
+        source, front = self.source, self.front
+        most = max(50, _CALIBRATION_VALUES // source.slots[0].size) if to_calibrate else None
+        if front is None:
+            scale = source.pixel_scale if are_pictures(data) and not self.pixels else None
+            return load_samples(
+                data, source.slots, bool(self.pixels), scale, self.progress, most, self.layout
+            )
+        recordings = read_recordings(front, data, self.layout, self.progress, most)
+        runs = next(each.runs for each in recordings.each if each.runs)
+        self.example = self.example or runs[len(runs) // 2]
+        return as_samples(front, recordings, source.streams, most and min(most, _MOST_RUNS), self.progress)
+
+    def noise(self) -> Samples:
+        return self.source.random_samples(self.pixels is not None)
+
+    def sensor_example(self) -> bytes:
+        """A run's bytes, for `deploy` to test with. Empty without a front end."""
+        size = run_size(self.front) if self.front else 0
+        return self.example or np.random.default_rng(0).bytes(size)
+
+    def reference(self, dequantised: bool, stream: bool) -> tuple[str, Reference]:
+        """As `Source.reference`, but for samples as the graph takes them."""
+        name, original = self.source.reference(dequantised, stream)
+        pixels, slot = self.pixels, self.source.slots[0]
+        if pixels is None:
+            return name, original
+        return name, lambda x: original([pixels.normalise(slot, np.asarray(x[0], np.float32)), *x[1:]])
