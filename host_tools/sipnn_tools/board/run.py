@@ -80,8 +80,8 @@ def run(
 ) -> Results:
     """Run a converted or stock pair. `inputs` is a file or an array for each input.
 
-    With a front end, it is any number of recordings or photos, and each run of each gives a row. State carries
-    over from one sample to the next, unless `reset` is set, but never from one recording to the next.
+    With a front end, it is any number of recordings or photos, and each run of each gives a row. State
+    carries over from one sample to the next, unless `reset` is set, but never between recordings.
     """
     path = find_param(Path(param))
     with ExitStack() as closing:

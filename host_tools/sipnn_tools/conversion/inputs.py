@@ -1,4 +1,4 @@
-"""What feeds a model: real numbers, pixels or a sensor. It decides how the graph begins and samples are read."""
+"""What feeds a model: real numbers, pixels or a sensor. That decides the graph's start, and the samples."""
 
 import json
 from dataclasses import dataclass, replace
@@ -48,7 +48,7 @@ class Inputs:
             return Inputs(source, pixels, None, layout, progress)
         if len(source.slots) > 1:
             raise SipnnError(
-                f"a sensor feeds one input, but the model has {', '.join(repr(x.name) for x in source.slots)}. "
+                f"a sensor feeds one input, but the model has {[each.name for each in source.slots]}. "
                 "Make the others constants with --fix, or state with --state."
             )
         if sensor.camera is not None:

@@ -30,7 +30,7 @@ def as_samples(
     most: int | None = None,
     progress: Progress = quiet,
 ) -> Samples:
-    """The runs whose windows are full, and at `most` so many. A `stream` has its first runs, none left out."""
+    """The runs whose windows are full, and at `most` so many. A `stream` has its first runs instead."""
     first = 0 if stream else front.runs_to_fill - 1
     runs = [
         (place, run) for place, each in enumerate(recordings.each) for run in range(first, len(each.runs))
