@@ -1,67 +1,48 @@
-"""The docs' `python` blocks are run, and so are those commands in `sh` blocks that use the digits model."""
+"""Each page's `sh` and `python` blocks are run, and must print what the `text` block after them shows."""
 
 import re
-import shlex
+import shutil
 
 import pytest
 
-from sipnn_tools.board.connection import connect
 from support.boards import ROOT, as_files, digits_pair
-from support.command import sipnn
-from support.device import library
-from support.interpreters import require
+from support.walkthrough import Reader, missing_line, steps
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+STEPS = {name: steps(path.read_text(encoding="utf-8")) for name, path in PAGES.items()}
+# Files that a reader brings along, and where they are among the reference models.
+BROUGHT = {
+    "hey_jarvis.json": "wake_word/hey_jarvis.*",
+    "person_detect.tflite": "tflite/person_detect.tflite",
+    "fomo_face_detection.tflite": "tflite/fomo_face_detection.tflite",
+    "yolo_lc_192.tflite": "tflite/yolo_lc_192.tflite",
+    "micro_speech.tflite": "tflite/micro_speech.tflite",
+    "ic_fp32.param": "ncnn_stock/ic_fp32.*",
+}
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(encoding="utf-8"), re.M | re.S)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    words = [shlex.split(line, comments=True) for line in lines if "digits" in line]
-    return [each[1:] for each in words if each[0] == "sipnn" and each[1] != "deploy"]
-
-
-def is_for_a_board(code):
-    return "import sipnn\n" in code
-
-
-@pytest.fixture(autouse=True)
-def checkout(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if STEPS[page]])
+def test_a_reader_gets_what_the_page_shows(page, tmp_path, monkeypatch, request):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for name, data in as_files(digits_pair(), "digits").items():
         (tmp_path / name).write_bytes(data)
     monkeypatch.chdir(tmp_path)
+    with Reader() as reader:
+        for step in STEPS[page]:
+            for pattern in (pattern for name, pattern in BROUGHT.items() if name in step.code):
+                for path in request.getfixturevalue("shared").glob(pattern):
+                    shutil.copyfile(path, path.name)
+            for printed in reader.follow(step):
+                assert not missing_line(step.shown or "", printed), f"{step.code}printed:\n{printed}"
+                assert step.shown or not printed.strip(), f"{step.code}should show some of:\n{printed}"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
-def test_commands_succeed(page):
-    for arguments in commands(page):
-        if "--on" in arguments:
-            require(arguments[arguments.index("--on") + 1])
-        assert sipnn(*arguments).out
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if not all(map(is_for_a_board, blocks(page, "python")))]
-)
-def test_host_examples_run(page, capsys):
-    for code in blocks(page, "python"):
-        if not is_for_a_board(code):
-            exec(code, {})
-            assert bool(capsys.readouterr().out) == ("print(" in code)
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if any(map(is_for_a_board, blocks(page, "python")))])
-@pytest.mark.parametrize("on", ["unix", "qemu-m4"])
-def test_device_examples_run(page, on):
-    with connect(require(on), library(on) | as_files(digits_pair(), "digits")) as device:
-        for code in filter(is_for_a_board, blocks(page, "python")):
-            assert bool(device.exec(code)) == ("print(" in code)
+def test_shown_lines_must_be_printed_whole_and_in_order():
+    printed = "first  1\nsecond 22\nthird 3\n"
+    assert not missing_line("first 1\n...\nthird ...\n", printed)
+    assert missing_line("second 2\n", printed) == "second 2"
+    assert missing_line("third 3\nfirst 1\n", printed) == "first 1"
 
 
 @pytest.mark.parametrize("page", PAGES)
