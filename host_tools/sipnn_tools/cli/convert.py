@@ -1,7 +1,9 @@
 """`sipnn convert`"""
 
+from collections.abc import Callable
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -12,14 +14,7 @@ from sipnn_tools.cli.terminal import showing_progress
 _DATA = ".npy, .npz, CSV, WAV, or a folder of images or recordings. Give it once for each input."
 
 
-def convert(
-    model: Annotated[
-        Path,
-        typer.Argument(
-            metavar="MODEL", help="An .onnx or .tflite file, a wake word's .json, or an ncnn .param."
-        ),
-    ],
-    output: Annotated[str, Option("-o", "--output", metavar="STEM", help="Write STEM.param and STEM.bin.")],
+def conversion_keywords(
     calibration: Annotated[
         list[Path] | None, Option(metavar="DATA", help=f"About 100 typical inputs, for int8: {_DATA}")
     ] = None,
@@ -106,45 +101,66 @@ def convert(
         str | None,
         Option(metavar="WxH:FORMAT", help="Take a camera's frame: rgb565, rgb565be, rgb888, grey or yuv422."),
     ] = None,
+) -> dict[str, Any]:
+    """From the options of each command that converts, to those of `conversion.convert`."""
+    return dict(
+        calibration=calibration or None,
+        validation=validation or None,
+        dtype=dtype,
+        board=board,
+        arena=arena,
+        flash=flash,
+        reserve=0 if reserve is None else reserve,
+        input_rows=input_rows,
+        prune=not no_prune,
+        input_shape=values.parse_shapes(input_shape),
+        outputs=[name.strip() for names in outputs or () for name in names.split(",") if name.strip()],
+        stateful=stateful,
+        state=values.parse_states(state),
+        fix=values.parse_fixed(fix),
+        labels=labels,
+        mean=values.parse_numbers("--mean", mean),
+        std=values.parse_numbers("--std", std),
+        keep_float=keep_float or (),
+        float_output=float_output,
+        columns=columns,
+        class_column=class_column,
+        header=header,
+        audio=audio,
+        raw=raw,
+        features=",".join(features or ()),
+        window=window,
+        stride=stride,
+        camera=camera,
+    )
+
+
+def with_conversion_options(command: Callable[..., None]) -> Callable[..., None]:
+    """They arrive in the command's `**options`, but for those that it declares itself."""
+    own = [each for each in signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
+    shared = signature(conversion_keywords).parameters.values()
+    added = [each for each in shared if each.name not in signature(command).parameters]
+    command.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+    return command
+
+
+@with_conversion_options
+def convert(
+    model: Annotated[
+        Path,
+        typer.Argument(
+            metavar="MODEL", help="An .onnx or .tflite file, a wake word's .json, or an ncnn .param."
+        ),
+    ],
+    output: Annotated[str, Option("-o", "--output", metavar="STEM", help="Write STEM.param and STEM.bin.")],
+    **options: Any,
 ) -> None:
     """Convert a model into a .param and a .bin that fit a board."""
     from sipnn_tools import conversion
     from sipnn_tools.cli.convert_report import show_conversion
 
     with showing_progress() as progress:
-        result = conversion.convert(
-            model,
-            output,
-            calibration=calibration or None,
-            validation=validation or None,
-            dtype=dtype,
-            board=board,
-            arena=arena,
-            flash=flash,
-            reserve=0 if reserve is None else reserve,
-            input_rows=input_rows,
-            prune=not no_prune,
-            input_shape=values.parse_shapes(input_shape),
-            outputs=[name.strip() for names in outputs or () for name in names.split(",") if name.strip()],
-            stateful=stateful,
-            state=values.parse_states(state),
-            fix=values.parse_fixed(fix),
-            labels=labels,
-            mean=values.parse_numbers("--mean", mean),
-            std=values.parse_numbers("--std", std),
-            keep_float=keep_float or (),
-            float_output=float_output,
-            columns=columns,
-            class_column=class_column,
-            header=header,
-            audio=audio,
-            raw=raw,
-            features=",".join(features or ()),
-            window=window,
-            stride=stride,
-            camera=camera,
-            progress=progress,
-        )
+        result = conversion.convert(model, output, **conversion_keywords(**options), progress=progress)
         progress("Compiling kernels", 0, 1)
         result.needs.on(result.board)  # for the report, while there is a progress line to say so
     show_conversion(result)
