@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 STUBS := .venv/stubs
+# With a thread pool each, the two workers would spend most of their time waiting for each other.
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 .PHONY: campaign board onnx-campaign tflite-campaign quantiser-campaign demo test quick lint bench emulators unix windows
 
@@ -9,10 +11,10 @@ demo: unix
 	$(BIN)/python examples/digits/demo.py
 
 test: unix
-	$(BIN)/pytest -n 2
+	$(PYTEST)
 
 quick: unix
-	$(BIN)/pytest -n 2 -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: $(INSTALLED) $(STUBS)
 	$(BIN)/ruff check

@@ -10,7 +10,7 @@ from typing import cast, get_args
 from numpy.typing import ArrayLike
 
 from sipnn_tools import int8
-from sipnn_tools.board.profiles import load_board
+from sipnn_tools.board.profiles import Board, load_board
 from sipnn_tools.conversion import remarks
 from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, drift
 from sipnn_tools.conversion.advice import Remedy, poor_result
@@ -55,7 +55,7 @@ def convert(
     calibration: Data | None = None,
     validation: Data | None = None,
     dtype: str | None = None,
-    board: FilePath = "generic",
+    board: Board | FilePath = "generic",
     arena: int | str | None = None,
     flash: int | str | None = None,
     reserve: int | str = 0,
@@ -87,7 +87,7 @@ def convert(
     The options are those of `sipnn convert`. Samples may also be arrays. Any failure raises SipnnError.
     """
     sizes = _size("--arena", arena), _size("--flash", flash), _size("--reserve", reserve) or 0
-    budgets = Budgets(load_board(os.fspath(board)), *sizes)
+    budgets = Budgets(board if isinstance(board, Board) else load_board(os.fspath(board)), *sizes)
     sensor = sensor_options(audio, raw, features, window, stride, camera, mean, std)
     pixels = None if sensor and camera is None else Pixels.given(mean, std)
     outputs, keep_float = ([names] if isinstance(names, str) else names for names in (outputs, keep_float))

@@ -1,6 +1,7 @@
 """The form of the device package that one board can load, and its files."""
 
 import ast
+import pickle
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -86,7 +87,7 @@ def _build(variant: Variant, name: str, members: tuple[str, ...], asked_for: tup
     trees = {
         member: ast.parse(viper_source(portable(member.removeprefix("kernels/"))))
         if member in native
-        else _bytecode_tree(member)
+        else pickle.loads(_bytecode_tree(member))
         for member in members
     }
     source = unparse(join(trees, asked_for))
@@ -95,5 +96,8 @@ def _build(variant: Variant, name: str, members: tuple[str, ...], asked_for: tup
     return cross_compile(name, source, VIPER_ARCHES[variant.cpu] if native else None)
 
 
-def _bytecode_tree(module: str) -> ast.Module:
-    return with_numbered_arguments(module, without_messages(module, stripped_tree(FIRMWARE / f"{module}.py")))
+@cache
+def _bytecode_tree(module: str) -> bytes:
+    """Pickled, as each file that has the module uses a copy up."""
+    tree = without_messages(module, stripped_tree(FIRMWARE / f"{module}.py"))
+    return pickle.dumps(with_numbered_arguments(module, tree))
