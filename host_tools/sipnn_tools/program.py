@@ -18,6 +18,7 @@ class Layer:
     params: dict[int, Value] = field(default_factory=dict)
     weights: bytes = b""  # as stored, tags and padding included
     macs: int = 0
+    work: int = 0  # its kernel's Cortex-M4 instructions in a run, roughly, where `plan.cost` cannot tell
 
     @property
     def is_int8(self) -> bool:

@@ -9,7 +9,7 @@ from sipnn_tools.sizes import parse_size
 
 CPUS = ("x86-64", "cortex-m0", "cortex-m3", "cortex-m4", "cortex-m4f", "rv32imc", "xtensawin", "other")
 _KEYS = ("description", "cpu", "heap", "filesystem")
-_OPTIONAL_KEYS = ("fat_cluster", "romfs", "circuitpython")
+_OPTIONAL_KEYS = ("fat_cluster", "romfs", "circuitpython", "mhz")
 _SECTOR = 512  # and the cluster of a drive of up to 2 MiB
 
 _HERE = Path(__file__).resolve().parent
@@ -27,6 +27,7 @@ class Board:
     fat_cluster: int = 0  # none for littlefs
     romfs: int = 0
     circuitpython: bool = False
+    mhz: float | None = None  # its clock, for estimates of time
 
     @property
     def has_fpu(self) -> bool:
@@ -84,8 +85,11 @@ def _board(name: str, table: dict[str, object]) -> Board:
     cluster = _size(table, "fat_cluster") or _SECTOR * circuitpython
     if cluster % _SECTOR:
         raise SipnnError(f"fat_cluster is a multiple of {_SECTOR} bytes, not {cluster}")
+    mhz = table.get("mhz")
+    if not (mhz is None or (isinstance(mhz, int | float) and 1 < mhz < 10_000)):
+        raise SipnnError(f"mhz is the clock in megahertz, without quotes, such as 125, not {mhz!r}")
     sizes = _size(table, "heap"), _size(table, "filesystem"), cluster, _size(table, "romfs")
-    return Board(name, str(table["description"]), cpu, *sizes, circuitpython)
+    return Board(name, str(table["description"]), cpu, *sizes, circuitpython, mhz)
 
 
 def _size(table: dict[str, object], key: str) -> int:

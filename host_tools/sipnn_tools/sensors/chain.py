@@ -28,11 +28,14 @@ class Chain:
         ids: Sequence[int] = (),
         weights: bytes = b"",
         output: str | None = None,
+        work: int = 0,
     ) -> str:
         """An operation of `firmware/sipnn/ops`. Return its output's blob."""
         params: dict[int, Value] = {**dict(enumerate(map(int, ids))), SHAPE: list(shape)}
         padded = weights + bytes(-len(weights) % 4)
-        self.first.append(Layer(kind, name, list(inputs), [output or self._blob()], params, padded))
+        self.first.append(
+            Layer(kind, name, list(inputs), [output or self._blob()], params, padded, work=work)
+        )
         return self.first[-1].outputs[0]
 
     def new_state(self, size: int, zero_point: int = 0) -> list[int]:
