@@ -1,6 +1,5 @@
 """The room that files take in littlefs, in FAT and in a ROMFS image."""
 
-from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -40,7 +39,9 @@ class Filesystem:
         return sum(map(self.space_of, [*sizes, journal, _FAT_ENTRIES * len(sizes) * self.fat])) + folders
 
     def largest_file(self, space: int) -> int:
-        return bisect_right(range(1, space + 1), space, key=self.space_of)
+        if space < self.block:
+            return 0 if self.fat else max(0, min(space, _INLINE))
+        return self._capacity(space // self.block)
 
     def _capacity(self, blocks: int) -> int:
         """littlefs chains a file's blocks in a skip list: block n starts with ctz(n) + 1 pointers."""

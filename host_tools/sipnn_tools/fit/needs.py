@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from sipnn_tools.board.profiles import Board
@@ -70,8 +71,12 @@ class Needs:
         return verdict(self.on(board))
 
     def _guess(self, machine_code: Callable[[int], int]) -> dict[str, int]:
-        sizes = runtime_sizes(self.model, _BYTECODE)
+        sizes = self._bytecode_sizes
         return {path: machine_code(size) if is_kernels(path) else size for path, size in sizes.items()}
+
+    @cached_property
+    def _bytecode_sizes(self) -> dict[str, int]:
+        return runtime_sizes(self.model, _BYTECODE)
 
     def _use(self, board: Board, runtime: Mapping[str, int]) -> Use:
         model = self.model
@@ -87,7 +92,7 @@ class Needs:
             flash, room = image, board.romfs
         heap = heap_beside_arena(model, _variant(board), runtime, in_romfs)
         if board.circuitpython:  # an older one gets bytecode kernels
-            slow = heap_beside_arena(model, _BYTECODE, runtime_sizes(model, _BYTECODE), in_romfs)
+            slow = heap_beside_arena(model, _BYTECODE, self._bytecode_sizes, in_romfs)
             heap = Heap(*map(max, heap, slow))
         return Use(heap, free_heap(board.heap) - model.arena_size, in_romfs, flash, room, largest_bin)
 
