@@ -27,7 +27,7 @@ def find_packs(param: str) -> None:
 
 def located(param: str) -> str:
     """Where the runtime is in ROMFS, so is a model that the working folder lacks."""
-    if BUILT and str(sys.modules[PACKAGE].__path__).startswith("/rom/") and not param.startswith("/"):
+    if str(sys.modules[PACKAGE].__path__).startswith("/rom/") and not param.startswith("/"):
         try:
             open(param, "rb").close()
         except OSError:
