@@ -20,6 +20,7 @@ __all__ = [
     "Region",
     "SPIFlash",
     "Tensor",
+    "Trigger",
     "UnsupportedModelError",
     "load",
     "save_snapshot",
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from .maintenance import save_snapshot, update
     from .protocols import InputShape, Path, Weights
     from .spi_flash import SPIFlash
+    from .trigger import Trigger
 else:
 
     def __getattr__(name: str) -> object:
@@ -42,6 +44,8 @@ else:
             )
         if name in ("save_snapshot", "update"):
             return getattr(import_part("maintenance"), name)
+        if name == "Trigger":
+            return import_part("trigger").Trigger
         raise AttributeError(name)
 
 

@@ -41,6 +41,15 @@ class Original:
     stream: Callable[[], Reference] | None = None  # like `start`, but each call goes on from the last
 
 
+@dataclass(frozen=True)
+class WakeWord:
+    """When a microWakeWord manifest says that its model has fired."""
+
+    cutoff: float
+    sliding_window: int  # runs
+    frames_a_run: int
+
+
 @dataclass
 class ReadModel:
     graph: Graph
@@ -50,6 +59,7 @@ class ReadModel:
     notes: list[str] = field(default_factory=list)
     output_types: dict[str, str] = field(default_factory=dict)
     whole_sequences: bool = False  # it has state, but each sample is likely to start from a reset
+    wake_word: WakeWord | None = None
 
 
 class ModelFile(Protocol):

@@ -8,12 +8,14 @@ from dataclasses import replace
 
 from sipnn.loading.header import BLOCK, FORMAT, HEADER, MAGIC
 from sipnn.record import PLAN
+from sipnn.settings import MARK
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.pair import Pair
 from sipnn_tools.param_lines import render
 from sipnn_tools.plan.result import Plan
 from sipnn_tools.program import Layer, Program
 
+SETTINGS = "sipnn.settings"  # in the metadata. JSON for decisions, which the board gets a plain copy of
 _BLANK_CHECKSUM = "crc32:00000000"
 _MAX_LABEL = 4096
 
@@ -22,6 +24,8 @@ def write_pair(program: Program, lines: list[Layer], plan: Plan) -> Pair:
     contents = b"".join(line.weights for line in lines)
     labels_at = len(contents)
     contents += _labels(program.labels)
+    if settings := program.metadata.get(SETTINGS, "").encode():
+        contents += MARK + struct.pack("<H", len(settings)) + settings
     metadata_at = len(contents)
     metadata = zlib.compress(json.dumps(program.metadata).encode())
     contents += metadata + bytes(-(metadata_at + len(metadata)) % 4)
