@@ -7,11 +7,13 @@ import numpy as np
 
 from sipnn_tools.conversion.assembly import Dtype, shortest_metadata
 from sipnn_tools.conversion.classes import Labels, checked_labels
+from sipnn_tools.conversion.settings import trigger_settings
 from sipnn_tools.conversion.source import Source
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.host_runtime.net import PIXELS, SHAPES
 from sipnn_tools.host_runtime.ports import SIGNED
+from sipnn_tools.program import SETTINGS
 from sipnn_tools.progress import Progress
 from sipnn_tools.read.result import Reference
 from sipnn_tools.recordings.model_inputs import as_samples
@@ -72,6 +74,8 @@ class Inputs:
         metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
         if signed := {place: grid for place, grid in source.signed_ports.items() if place or not self.front}:
             metadata[SIGNED] = json.dumps(signed)
+        if settings := trigger_settings(source, self.front):
+            metadata[SETTINGS] = json.dumps(settings, separators=(",", ":"))
         if pixels:
             graph = taking_pixels(graph, slot, pixels)
             metadata[PIXELS] = f"mean {list(pixels.mean)}, std {list(pixels.std)}"
