@@ -7,13 +7,12 @@ import numpy as np
 
 from sipnn_tools.conversion.assembly import Dtype, shortest_metadata
 from sipnn_tools.conversion.classes import Labels, checked_labels
-from sipnn_tools.conversion.settings import trigger_settings
 from sipnn_tools.conversion.source import Source
+from sipnn_tools.decisions.settings import trigger_settings
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.host_runtime.net import PIXELS, SHAPES
 from sipnn_tools.host_runtime.ports import SIGNED
-from sipnn_tools.program import SETTINGS
 from sipnn_tools.progress import Progress
 from sipnn_tools.read.result import Reference
 from sipnn_tools.recordings.model_inputs import as_samples
@@ -24,6 +23,7 @@ from sipnn_tools.sensors.attaching import run_size
 from sipnn_tools.sensors.choice import front_end
 from sipnn_tools.sensors.front_end import FrontEnd, SensorOptions
 from sipnn_tools.sensors.pixels import taking_channels_last, taking_pixels
+from sipnn_tools.write.pair import SETTINGS
 
 _CALIBRATION_VALUES = 1 << 25  # read from a folder, which may be a whole training set
 _MOST_RUNS = 4000  # to calibrate on, as a recording's windows overlap
@@ -74,7 +74,7 @@ class Inputs:
         metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
         if signed := {place: grid for place, grid in source.signed_ports.items() if place or not self.front}:
             metadata[SIGNED] = json.dumps(signed)
-        if settings := trigger_settings(source, self.front):
+        if settings := trigger_settings(source.model.wake_word, self.front, source.streams):
             metadata[SETTINGS] = json.dumps(settings, separators=(",", ":"))
         if pixels:
             graph = taking_pixels(graph, slot, pixels)
