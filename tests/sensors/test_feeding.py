@@ -8,9 +8,9 @@ from sipnn_tools.host_runtime.net import load_here
 from sipnn_tools.program import Port, Program
 from sipnn_tools.sensors.chain import Chain
 from sipnn_tools.sensors.feeding import Integers, feed_model
+from sipnn_tools.sensors.motion.series import NUMPY_TYPES
 from sipnn_tools.write.unbudgeted import unbudgeted_pair
 
-TYPES = {"int8": "i1", "uint8": "u1", "int16": "<i2", "int16be": ">i2", "uint16": "<u2", "int32": "<i4"}
 # window, stride, channels, whether the original has its channels first, and whether the arena has
 SHAPES = [(12, 12, 3, False, False), (12, 4, 3, True, False), (10, 5, 7, True, True), (9, 2, 1, False, False)]
 
@@ -18,16 +18,16 @@ SHAPES = [(12, 12, 3, False, False), (12, 4, 3, True, False), (10, 5, 7, True, T
 def fed_pair(dtype, feed, stride, channels, scale, offset, window, first):
     chain = Chain("raw", 0)
     feed_model(chain, feed, Integers("raw", dtype, stride, channels, scale, offset), window, first)
-    size = stride * channels * np.dtype(TYPES[dtype]).itemsize
+    size = stride * channels * np.dtype(NUMPY_TYPES[dtype]).itemsize
     source = Port("raw", "raw", (size,), "", 1, (1.0,), (0,))
     return unbudgeted_pair(Program(chain.first + chain.last, [source], [feed]))
 
 
 @pytest.mark.parametrize("grid", ["float", "one", "each"])
-@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("dtype", NUMPY_TYPES)
 def test_the_model_gets_the_scaled_window(dtype, grid):
     random = np.random.default_rng(1)
-    limits = np.iinfo(TYPES[dtype])
+    limits = np.iinfo(NUMPY_TYPES[dtype])
     for window, stride, channels, first, stored_first in SHAPES:
         reach = float(limits.max) / random.choice([1, 5, 40])
         mean, std = random.uniform(0, reach / 2, channels), random.uniform(reach / 4, reach, channels)
@@ -38,7 +38,7 @@ def test_the_model_gets_the_scaled_window(dtype, grid):
         feed = Port("x", "x", shape, "", channels if first and not stored_first else 1, scales, zero_points)
         raw = random.normal(mean, 2 * std, (4 * stride, channels)).clip(limits.min, limits.max)
         raw[:2] = [[limits.min], [limits.max]]
-        raw = raw.astype(TYPES[dtype])
+        raw = raw.astype(NUMPY_TYPES[dtype])
         seen = np.concatenate([np.zeros((window - stride, channels)), raw])
         with load_here(fed_pair(dtype, feed, stride, channels, 1 / std, -mean / std, window, first)) as net:
             for at in range(0, len(raw), stride):

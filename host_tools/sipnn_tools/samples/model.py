@@ -26,6 +26,7 @@ class Slot:
     shape: Shape
     channels_first: bool | None = None  # None where the model does not show it to be an image
     takes_nan: bool = False  # as a missing value
+    layout: str = ""  # as in `graph.model.Port`
 
     @property
     def size(self) -> int:

@@ -46,6 +46,15 @@ def counts_rows(cells: list[str]) -> bool:
     return len(cells) > 2 and cells in counts
 
 
+def value_columns(table: Table, layout: TableLayout) -> list[int]:
+    """Those that look like measurements, whatever a model takes."""
+    if layout.columns:
+        return [column for each in layout.columns for column in table.find("--columns", each)]
+    classes = [] if layout.class_column is None else table.find("--class-column", layout.class_column)
+    rest = (c for c in range(table.width) if c not in classes and table.name(c) not in ANSWER_NAMES - {"y"})
+    return [c for c in rest if not (_is_place(table, c) or _is_words(table, c))]
+
+
 def choose_columns(table: Table, slots: Sequence[Slot], layout: TableLayout, notes: list[str]) -> Choice:
     everything = range(table.width)
     given = [column for each in layout.columns for column in table.find("--columns", each)]

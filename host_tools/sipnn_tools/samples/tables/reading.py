@@ -1,7 +1,7 @@
 """A table's numbers: a row a sample, or all the rows as one sample."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,28 +9,49 @@ import numpy as np
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.samples.model import Array, Samples, Slot
 from sipnn_tools.samples.tables.cells import Row, is_missing, is_number, split_rows, value
-from sipnn_tools.samples.tables.columns import choose_columns
-from sipnn_tools.samples.tables.header import find_table
-from sipnn_tools.samples.tables.layout import TableLayout
+from sipnn_tools.samples.tables.columns import choose_columns, value_columns
+from sipnn_tools.samples.tables.header import Fits, find_table
+from sipnn_tools.samples.tables.layout import Table, TableLayout
 
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # where the mark could also set off thousands
 
 
 def read_table(path: Path, slots: Sequence[Slot], layout: TableLayout) -> Samples:
     """For several inputs, each has one column."""
-    # A byte that is not UTF-8 does no harm in a header, and is reported in a number or a label.
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise SipnnError("it is not UTF-8 text. Save it as CSV UTF-8.")
     size = sum(slot.size for slot in slots)
     notes: list[str] = []
-    table = find_table(split_rows(text), layout.header, lambda rows, n: size in (n, rows * n), notes)
+    table = _table_in(path, layout, lambda rows, n: size in (n, rows * n), notes)
     choice = choose_columns(table, slots, layout, notes)
     values = _numbers(table.rows, choice.values, notes)
     if len(choice.values) != size:
         notes.append(f"its {len(values)} rows, one after another, make one sample.")
     answers = None if choice.answer is None else np.array(table.cells(choice.answer))
     return Samples(np.hsplit(values, len(slots)), answers, notes=notes)
+
+
+def read_rows(path: Path, layout: TableLayout, width_for: Callable[[int], int], remedy: str) -> Samples:
+    """`width_for` is told how many values a row seems to have, and returns how many it must have."""
+    notes: list[str] = []
+    table = _table_in(path, layout, lambda _, count: width_for(count) == count, notes)
+    found = value_columns(table, layout)
+    width = width_for(len(found))
+    # `choose_columns` may yet leave out a target or the rows' numbers.
+    if not found or not width <= len(found) <= width + (not layout.columns):
+        raise SipnnError(
+            f"its rows have {len(found)} values ({table.shown(found)}), but a time step has {width}. Say "
+            f"which columns hold them with --columns, by name or by number, as in x,y,z or 2-4.{remedy}"
+        )
+    choice = choose_columns(table, [Slot("time step", (width,))], layout, notes)
+    answers = None if choice.answer is None else np.array(table.cells(choice.answer))
+    return Samples([_numbers(table.rows, choice.values, notes)], answers, notes=notes)
+
+
+def _table_in(path: Path, layout: TableLayout, fits: Fits, notes: list[str]) -> Table:
+    # A byte that is not UTF-8 does no harm in a header, and is reported in a number or a label.
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise SipnnError("it is not UTF-8 text. Save it as CSV UTF-8.")
+    return find_table(split_rows(text), layout.header, fits, notes)
 
 
 def _numbers(rows: list[Row], columns: list[int], notes: list[str]) -> Array:
