@@ -128,6 +128,7 @@ def read_module(path: Path) -> Module:
     return Module(path)
 
 
+@cache
 def kernel_names() -> list[str]:
     """The modules that the runtime imports. Those with a leading underscore only serve other kernels."""
     return sorted(path.stem for path in KERNELS.glob("[!_]*.py"))
