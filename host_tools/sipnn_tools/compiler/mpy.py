@@ -46,12 +46,12 @@ def native_module(
     )
 
 
-def cross_compile(name: str, source: str, arch: str | None = None) -> bytes:
-    """Line numbers are left out, as they would take heap."""
+def cross_compile(name: str, source: str, arch: str | None = None, line_numbers: bool = False) -> bytes:
+    """Line numbers take heap."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "module.py")
         path.write_text(source, encoding="utf-8")
-        options = ["-O3", "-s", name, *([f"-march={arch}"] if arch else [])]
+        options = ["-O2" if line_numbers else "-O3", "-s", name, *([f"-march={arch}"] if arch else [])]
         # By its name alone: on Windows, mpy-cross takes only paths in ASCII.
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = mpy_cross.run(*options, path.name, cwd=folder, **pipes)
