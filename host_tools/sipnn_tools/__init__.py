@@ -14,13 +14,15 @@ if TYPE_CHECKING:
     from sipnn_tools.conversion import convert
     from sipnn_tools.deploy.build import write_build as build
     from sipnn_tools.inspection import inspect
+    from sipnn_tools.recordings.feature_rows import features
 
-__all__ = ["SipnnError", "build", "convert", "inspect", "run"]
+__all__ = ["SipnnError", "build", "convert", "features", "inspect", "run"]
 
 # Imported on first use, as ONNX and LLVM take a second.
 _LAZY = {
     "build": "deploy.build.write_build",
     "convert": "conversion.convert",
+    "features": "recordings.feature_rows.features",
     "inspect": "inspection.inspect",
     "run": "board.run.run",
 }

@@ -22,6 +22,7 @@ from sipnn_tools.samples.loading import SCALE_ADVICE
 from sipnn_tools.sensors.attaching import run_size
 from sipnn_tools.sensors.choice import front_end
 from sipnn_tools.sensors.front_end import FrontEnd, SensorOptions
+from sipnn_tools.sensors.motion.series import NotRecordingsError
 from sipnn_tools.sensors.pixels import taking_channels_last, taking_pixels
 from sipnn_tools.write.pair import SETTINGS
 
@@ -99,7 +100,18 @@ class Inputs:
             return load_samples(
                 data, source.slots, bool(self.pixels), scale, self.progress, most, self.layout
             )
-        recordings = read_recordings(front, data, self.layout, self.progress, most)
+        try:
+            recordings = read_recordings(front, data, self.layout, self.progress, most)
+        except NotRecordingsError as error:
+            try:
+                samples = load_samples(data, source.slots, layout=self.layout)
+            except SipnnError:
+                raise error from None
+            samples.notes.append(
+                "The samples are not a sensor's integers, so they went to the model itself, past the front "
+                "end. To check --mean, --std and --features too, give recordings."
+            )
+            return samples
         runs = next(each.runs for each in recordings.each if each.runs)
         self.example = self.example or runs[len(runs) // 2]
         return as_samples(front, recordings, source.streams, most and min(most, _MOST_RUNS), self.progress)

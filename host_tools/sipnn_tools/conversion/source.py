@@ -44,7 +44,7 @@ class Source:
     def slots(self) -> list[Slot]:
         first = {"CHW": True, "HWC": False}
         return [
-            Slot(port.name, port.shape, first.get(port.layout), port.layout == "features")
+            Slot(port.name, port.shape, first.get(port.layout), port.layout == "features", port.layout)
             for port in self.graph.inputs
         ]
 
