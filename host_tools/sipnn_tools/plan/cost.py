@@ -34,6 +34,10 @@ def _passes(step: Step) -> int:
     return step.rows if step.layer.kind == "QRecurrent" else 1
 
 
+def reading_cost(reads: int, size: int) -> float:
+    return reads * _READ + size * _READ_BYTE
+
+
 def visits(step: Step, timing: RowTiming) -> int:
     return sum(count for _, count in bands(timing, step.rows))
 
@@ -48,21 +52,36 @@ def step_cost(step: Step, timing: RowTiming, window: int, resident: bool, in_rin
     slices = sum(-(-units // min(units, window // unit)) for unit, units in step.units)
     weights = sum(unit * units for unit, units in step.units)
     count *= _passes(step) if slices > 1 else 1
-    loading = slices * _READ + min(weights, len(layer.weights)) * _READ_BYTE
+    loading = reading_cost(slices, min(weights, len(layer.weights)))
     loading += weights * _UNPACK_BYTE if weights > len(layer.weights) else 0
     cost = count * (step.operations - len(step.units) + slices) * _CALL + loading * (1 if resident else count)
-    work = layer.macs * _MAC.get(layer.kind, _OTHER_MAC)
-    written = sum(buffer.size for buffer in step.writes) * bool(step.operations)
-    work += written * _OUTPUT_BYTE.get(layer.kind, _OTHER_OUTPUT_BYTE)
+    work = arithmetic(step)
     if layer.kind == "QConv":
         pixels = sum(
             -(-rows * step.width // _TILE) * _TILE * times for rows, times in bands(timing, step.rows)
         )
-        patch = (step.least_window - UNIT_HEADER) // 4
-        work = work * pixels / (step.rows * step.width) + slices * pixels * patch * _PATCH_BYTE
+        work = work * pixels / (step.rows * step.width) + (slices - 1) * pixels * _gathering(step)
     elif layer.kind == "QDepthwise":
         work += count * weights * _DEPTHWISE_BAND_BYTE
         work += in_ring * step.rows * (_DEPTHWISE_RING_ROW + weights * _DEPTHWISE_RING_BYTE)
     elif step.takes_rows:
         work += step.rows * _INPUT_ROW
     return int(cost + work)
+
+
+def arithmetic(step: Step) -> float:
+    """The part of a step's cost that its kernel takes whatever the plan."""
+    layer = step.layer
+    if layer.work:
+        return layer.work
+    written = sum(buffer.size for buffer in step.writes) * bool(step.operations)
+    work = layer.macs * _MAC.get(layer.kind, _OTHER_MAC)
+    work += written * _OUTPUT_BYTE.get(layer.kind, _OTHER_OUTPUT_BYTE)
+    if layer.kind == "QConv":
+        work += step.rows * step.width * _gathering(step)
+    return work
+
+
+def _gathering(step: Step) -> float:
+    """Of one pixel's patch."""
+    return (step.least_window - UNIT_HEADER) // 4 * _PATCH_BYTE
