@@ -64,13 +64,18 @@ class Sound(FrontEnd):
         if self.alone:
             self.runs_to_fill += -((framing.lead - framing.overlap) // framing.hop)
 
+    @property
+    def history(self) -> int:
+        """The samples that are kept from run to run. The first frame starts with them."""
+        return self.framing.overlap
+
     def samples(self, chain: Chain) -> str:
-        """A blob of int16: the overlap with the last run, then this run's samples."""
+        """A blob of int16: the history, then this run's samples."""
         blob, count = chain.source, self.shape[0]
         if self.dtype != "int16":
             ids = [dict(SIZES)[self.dtype], *_TO_INT16[self.dtype]]
-            blob = chain.add("QPcm", "samples", [blob], (count, 2), ids)
-        return slide(chain, blob, 2 * count, 2 * self.framing.overlap) if self.framing.overlap else blob
+            blob = chain.add("QPcm", "samples", [blob], (count, 2), ids, work=10 * count)
+        return slide(chain, blob, 2 * count, 2 * self.history) if self.history else blob
 
     def feed(self, chain: Chain, feed: Feed, values: Integers) -> None:
         """From this run's frames to the model."""
