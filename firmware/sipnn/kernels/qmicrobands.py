@@ -20,7 +20,7 @@ from ._tensor import row_at
 _HOP = X2 + 5
 _SKIPPED = X2 + 6
 
-# Of 2 ** 14: how fast the noise of even and of odd bands follows the signal, and the least signal that is left.
+# Of 2 ** 14: how fast the noise of even and of odd bands follows the signal, and the least that is kept.
 _EVEN_PACE = const(409)
 _ODD_PACE = const(983)
 _LEAST_SHARE = const(819)

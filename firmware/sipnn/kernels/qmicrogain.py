@@ -1,4 +1,4 @@
-"""The second half of TFLite Micro's audio front end: a gain that falls as the noise rises, and a logarithm."""
+"""The second half of TFLite Micro's audio front end: a gain that falls as noise rises, and a logarithm."""
 
 from ..language import const, ptr8, ptr32, ptrf
 from ..record import ROW, ROW_END, WEIGHTS, X, Y

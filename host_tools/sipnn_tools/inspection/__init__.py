@@ -11,6 +11,7 @@ from sipnn_tools.progress import Progress, quiet
 from sipnn_tools.read.formats import format_of, open_model
 from sipnn_tools.read.onnx import OnnxFile
 from sipnn_tools.read.tflite import TfliteFile
+from sipnn_tools.read.wake_words import Manifest
 
 __all__ = ["OnnxReport", "PairReport", "TfliteReport", "inspect"]
 
@@ -26,6 +27,8 @@ def inspect(
     progress("Reading the model", 0, 1)
     names_a_pair = path.suffix == ".bin" or not (path.exists() or path.suffix)
     file = None if names_a_pair and format_of(path) != "tflite" else open_model(path)
+    if isinstance(file, Manifest):
+        file = file.network
     if isinstance(file, OnnxFile | TfliteFile):
         return inspect_file(file, shapes, progress)
     return inspect_pair(find_param(path), shapes, progress)

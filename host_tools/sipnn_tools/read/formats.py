@@ -12,6 +12,7 @@ from sipnn_tools.read.ncnn import NcnnFile
 from sipnn_tools.read.onnx import OnnxFile
 from sipnn_tools.read.result import ModelFile
 from sipnn_tools.read.tflite import TfliteFile
+from sipnn_tools.read.wake_words import Manifest
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ FORMATS = {
     "onnx": Format((".onnx",), OnnxFile),
     "ncnn": Format(PARAM_SUFFIXES, NcnnFile),
     "tflite": Format((".tflite", ".lite", ".tfl"), TfliteFile, b"TFL3"),
+    "manifest": Format((".json", ".JSON"), lambda path: Manifest(path, TfliteFile)),
 }
 
 

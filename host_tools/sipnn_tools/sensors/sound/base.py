@@ -88,7 +88,8 @@ class Sound(FrontEnd):
     def read(
         self, data: Data, layout: TableLayout, progress: Progress, most: int | None = None
     ) -> Recordings:
-        clips = read_clips(data, self.framing.rate, progress, most)
+        features = self.slot.size if self.framing.values > 1 and not self.alone else 0
+        clips = read_clips(data, self.framing.rate, progress, most, features)
         found = Recordings([])
         for clip in clips.each:
             runs, remark = self.cut(clip.samples)

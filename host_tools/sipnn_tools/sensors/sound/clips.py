@@ -1,5 +1,6 @@
 """Users' sound files and arrays, as 16-bit samples of one channel at one rate."""
 
+import math
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -14,7 +15,9 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.progress import Progress
 from sipnn_tools.samples import Data, Slot
 from sipnn_tools.samples.arrays import read_arrays
+from sipnn_tools.samples.folders import classes_of, evenly_spread, files_in
 from sipnn_tools.samples.model import Array
+from sipnn_tools.sensors.motion.series import NotRecordingsError
 from sipnn_tools.wording import listed
 
 Pcm = NDArray[np.int16]
@@ -49,41 +52,41 @@ class Clips:
         ]
 
 
-def read_clips(data: Data, rate: int, progress: Progress, most: int | None = None) -> Clips:
-    """A file, all in and below a folder, or an array. A subfolder's name is its clips' class."""
+def read_clips(
+    data: Data, rate: int, progress: Progress, most: int | None = None, features: int = 0
+) -> Clips:
+    """A file, all in and below a folder, or an array. Rows of so many `features` are no sound."""
     clips = Clips(os.fspath(data) if isinstance(data, str | os.PathLike) else "the array")
     try:
         if not isinstance(data, str | os.PathLike):
-            _add_array(clips, np.asarray(data), None)
+            _add_array(clips, np.asarray(data), None, features)
         elif not (path := Path(data)).exists():
             raise SipnnError("there is no such file or folder.")
         elif path.is_dir():
             _add_folder(clips, path, rate, progress, most)
         elif path.suffix.lower() in (".npy", ".npz"):
             arrays = read_arrays(path, [Slot("x", ())])
-            _add_array(clips, arrays.inputs[0], arrays.answers)
+            _add_array(clips, arrays.inputs[0], arrays.answers, features)
             clips.remarks[f"an array states no rate, so its samples are taken to be at {rate:,} Hz"] += [""]
         else:
             _add_file(clips, path, path.name, rate)
     except SipnnError as error:
-        raise SipnnError(f"{clips.source}: {error}") from None
+        raise type(error)(f"{clips.source}: {error}") from None
     except OSError as error:
         raise SipnnError(f"{error.filename or clips.source}: {error.strerror}.") from None
     return clips
 
 
 def _add_folder(clips: Clips, folder: Path, rate: int, progress: Progress, most: int | None) -> None:
-    files = (path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES and path.is_file())
-    names = sorted(path.relative_to(folder) for path in files)
-    names = [name for name in names if not any(part.startswith((".", "__MACOSX")) for part in name.parts)]
+    names = files_in(folder, _SUFFIXES)
     if not names:
         raise SipnnError(f"the folder holds no sound files ({', '.join(_SUFFIXES)}).")
     if most and len(names) > most:
         clips.remarks[f"{most:,} of the {len(names):,} files are read, evenly spread"] += [""]
-        names = [names[index * len(names) // most] for index in range(most)]
-    classed = all(len(name.parts) > 1 for name in names)
+    names = evenly_spread(names, most)
+    classes = classes_of(names)
     for index, name in enumerate(names):
-        _add_file(clips, folder / name, name.as_posix(), rate, name.parts[0] if classed else None)
+        _add_file(clips, folder / name, name.as_posix(), rate, classes[index] if classes else None)
         progress("Reading sounds", index + 1, len(names))
 
 
@@ -107,10 +110,15 @@ def _add_file(clips: Clips, path: Path, name: str, rate: int, answer: str | None
     _add(clips, Clip(name, _pcm(values, remarks), answer), remarks)
 
 
-def _add_array(clips: Clips, values: Array, answers: Array | None) -> None:
+def _add_array(clips: Clips, values: Array, answers: Array | None, features: int) -> None:
     """[samples], [samples, channels] or [clips, samples]: integers of 16 bits, or floats from -1 to 1."""
     if values.dtype.kind not in "iuf" or not values.size:
         raise SipnnError("it holds no samples of sound.")
+    if values.squeeze().ndim > 2 or (values.ndim > 1 and math.prod(values.shape[1:]) == features):
+        raise NotRecordingsError(
+            f"its shape is {list(values.shape)}, but with --audio an array is sound, not features: "
+            "[samples], [samples, channels] or [clips, samples]."
+        )
     if values.dtype.kind != "f":
         if values.dtype.kind == "u" or values.min() < -_FULL_SCALE or values.max() >= _FULL_SCALE:
             raise SipnnError(
@@ -119,11 +127,6 @@ def _add_array(clips: Clips, values: Array, answers: Array | None) -> None:
             )
         values = values / _FULL_SCALE
     values = np.atleast_1d(_checked(values, "it").squeeze())
-    if values.ndim > 2:
-        raise SipnnError(
-            f"its shape is {list(values.shape)}, but with --audio an array is sound, not features: "
-            "[samples], [samples, channels] or [clips, samples]."
-        )
     remarks: list[str] = []
     if values.ndim == 2 and values.shape[1] <= _MOST_CHANNELS:
         values = _one_channel(values, "it", remarks)
