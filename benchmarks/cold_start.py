@@ -94,9 +94,9 @@ def after_reset(device: Device, code: str) -> str:
     return device.exec(code)
 
 
-def least_heap(device: Device, arena: int) -> int:
+def least_heap(device: Device, arena: int, most: int = 48 << 10) -> int:
     """Beside the arena, to within 256 bytes."""
-    low, high = 16 << 10, 48 << 10
+    low, high = 16 << 10, most
     while high - low > 256:
         middle = (low + high) // 2
         try:

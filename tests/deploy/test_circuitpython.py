@@ -119,7 +119,8 @@ def test_the_command_before_and_after_an_upgrade(drive, tmp_path):
     assert "with bytecode kernels" in printed.out and "CircuitPython" in printed.err
     assert kernel_headers(drive) == {b"C\x06\x00"}
     assert deploy(param, drive=drive).copied == {}
-    assert all("/kernels_" in path for path in deploy(param, drive=make_drive(drive, "10.3.1")).copied)
+    copied = deploy(param, drive=make_drive(drive, "10.3.1")).copied
+    assert all("/kernels_" in path or "/views" in path for path in copied)
     assert kernel_headers(drive) == {b"C\x06\x13"}
 
 
@@ -177,7 +178,7 @@ def test_code_py_runs_from_the_drive(tmp_path, on, version, dtype):
         files |= {path: b"M" + data[1:] for path, data in files.items() if path.endswith(".mpy")}
     with connect(require(on), files) as device:
         device.exec("" if on == "circuitpython" else HIDE)
-        assert device.exec(CODE) == "one\n"
+        assert device.exec(CODE).splitlines()[-1] == "one"  # MicroPython could do better than bytecode
         device.exec("sipnn.update('digits.param', open('digits.param', 'rb'), open('digits.bin', 'rb'))")
         device.exec("import os; os.remove('digits.snap')")
         assert ask(device, "sipnn.load('digits.param', verify='always').verified")

@@ -56,7 +56,7 @@ def filled_run(net):
 
 
 def ask(device, expression, timeout=300):
-    return ast.literal_eval(device.exec(f"print(repr(({expression})))", timeout))
+    return ast.literal_eval(device.exec(f"print(repr(({expression})))", timeout).splitlines()[-1])
 
 
 @cache

@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
 from sipnn_tools.cli import values
 from sipnn_tools.cli.terminal import showing_progress
+
+if TYPE_CHECKING:
+    from sipnn_tools.conversion import Conversion
 
 _DATA = ".npy, .npz, CSV, WAV, or a folder of images or recordings. Give it once for each input."
 
@@ -140,7 +143,8 @@ def with_conversion_options(command: Callable[..., None]) -> Callable[..., None]
     own = [each for each in signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
     shared = signature(conversion_keywords).parameters.values()
     added = [each for each in shared if each.name not in signature(command).parameters]
-    command.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *added)]
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return command
 
 
@@ -156,11 +160,16 @@ def convert(
     **options: Any,
 ) -> None:
     """Convert a model into a .param and a .bin that fit a board."""
+    convert_and_report(model, output, conversion_keywords(**options))
+
+
+def convert_and_report(model: Path, output: str | None, keywords: dict[str, Any]) -> "Conversion":
     from sipnn_tools import conversion
     from sipnn_tools.cli.convert_report import show_conversion
 
     with showing_progress() as progress:
-        result = conversion.convert(model, output, **conversion_keywords(**options), progress=progress)
+        result = conversion.convert(model, output, **keywords, progress=progress)
         progress("Compiling kernels", 0, 1)
         result.needs.on(result.board)  # for the report, while there is a progress line to say so
     show_conversion(result)
+    return result

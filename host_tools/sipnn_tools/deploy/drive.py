@@ -1,11 +1,17 @@
-"""What a CircuitPython board can load, going by the boot_out.txt on its drive."""
+"""A CircuitPython board's drive: what the board can load, going by its boot_out.txt, and copying to it."""
 
 import re
 from pathlib import Path
 
+from sipnn_tools.deploy.changes import Changes, find_changes, package_on, tidy_up
 from sipnn_tools.deploy.executable_ram import NOT_ON_AN_S2
+from sipnn_tools.deploy.filesystem import carry_out
+from sipnn_tools.deploy.runtime import runtime_with
+from sipnn_tools.deploy.storage import WORK, DriveStorage
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.host_runtime.model_files import ModelFiles
 from sipnn_tools.packaging.variant import Kind, Variant
+from sipnn_tools.progress import Progress, quiet
 
 WHY_BYTECODE = (
     "stock CircuitPython loads native code from 10.3.1 on an RP2040 or RP2350, and from 11 on an nRF52, "
@@ -59,3 +65,18 @@ def read_drive(folder: Path, kernels: Kind | None = None) -> tuple[str, Variant]
             raise SipnnError(NOT_ON_AN_S2)
         kernels = kernels or "viper"
     return words, Variant(cpu, circuitpython=True, source=source).with_kernels(kernels)
+
+
+def copy_to_drive(
+    storage: DriveStorage,
+    model: ModelFiles,
+    variant: Variant,
+    in_place: bool = False,
+    progress: Progress = quiet,
+) -> Changes:
+    tidy_up(storage, model)
+    progress("Compiling kernels", 0, 1)
+    runtime = runtime_with(model, variant, [package_on(storage)], storage.params())
+    changes, _ = carry_out(storage, find_changes(storage, model, runtime), in_place, progress)
+    storage.remove(WORK)
+    return changes

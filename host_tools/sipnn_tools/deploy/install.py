@@ -4,21 +4,18 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sipnn_tools.board.connection import Device, DeviceError, connect
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.board.probe import Facts, probe
 from sipnn_tools.board.serial_device import SerialDevice
-from sipnn_tools.deploy.changes import find_changes, package_on, tidy_up
-from sipnn_tools.deploy.drive import WHY_BYTECODE, read_drive
+from sipnn_tools.deploy.drive import WHY_BYTECODE, copy_to_drive, read_drive
 from sipnn_tools.deploy.executable_ram import kinds_that_fit
-from sipnn_tools.deploy.filesystem import carry_out
-from sipnn_tools.deploy.port import Attempt, TrialError
+from sipnn_tools.deploy.port import Attempt, TrialError, check_is_micropython
 from sipnn_tools.deploy.romfs import Romfs
-from sipnn_tools.deploy.runtime import runtime_with
-from sipnn_tools.deploy.storage import WORK, DriveStorage
+from sipnn_tools.deploy.storage import DriveStorage
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.fit.needs import least_heap
 from sipnn_tools.host_runtime.model_files import ModelFiles
@@ -53,33 +50,46 @@ def deploy(
     input_shape: Sequence[int] | None = None,
     in_place: bool = False,
     romfs: bool | None = None,
+    debug: bool = False,
     progress: Progress = quiet,
 ) -> Deployment:
     """Put a model and the modules that it needs on a board. The options are those of `sipnn deploy`."""
+    check_destination(port, drive, romfs)
+    progress("Checking the model", 0, 1)
+    with load_here(find_param(Path(param)), tuple(input_shape) if input_shape else None) as net:
+        if drive is not None:
+            return _to_drive(Path(drive), net.files, kernels, in_place, debug, progress)
+        return _to_port(port or "auto", net, kernels, in_place, romfs, debug, progress)
+
+
+def check_destination(port: str | None, drive: str | os.PathLike[str] | None, romfs: bool | None) -> None:
     if port is not None and drive is not None:
         raise SipnnError("give --port for MicroPython or --drive for CircuitPython, not both")
     if romfs and drive is not None:
         raise SipnnError("CircuitPython has no ROMFS. Leave out --romfs")
-    progress("Checking the model", 0, 1)
-    with load_here(find_param(Path(param)), tuple(input_shape) if input_shape else None) as net:
-        if drive is not None:
-            return _to_drive(Path(drive), net.files, kernels, in_place, progress)
-        return _to_port(port or "auto", net, kernels, in_place, romfs, progress)
 
 
 def _to_port(
-    port: str, net: HostNet, kernels: Kind | None, in_place: bool, romfs: bool | None, progress: Progress
+    port: str,
+    net: HostNet,
+    kernels: Kind | None,
+    in_place: bool,
+    romfs: bool | None,
+    debug: bool,
+    progress: Progress,
 ) -> Deployment:
     progress("Asking the board", 0, 1)
     with ExitStack() as connection:
         device = connection.enter_context(connect(port))
         facts = probe(device)
-        if facts.circuitpython:
-            raise SipnnError(f"{device.name} runs CircuitPython: give its CIRCUITPY drive with --drive")
+        check_is_micropython(device, facts)
         variants, notes = kinds_that_fit(net.files, facts, kernels)
         may_use_romfs = romfs is not False and Romfs(device).size > 0
         while True:
-            attempt = Attempt(net, variants.pop(0), progress)
+            variant = variants.pop(0)
+            # An ESP32 that has no room for machine code can do no better.
+            could_be_faster = variant.chosen in (None, kernels)
+            attempt = Attempt(net, replace(variant, says_if_slow=could_be_faster, debug=debug), progress)
             _check_heap(net.files, facts, attempt.variant, device.name, may_use_romfs)
             try:
                 answer = attempt.run(device, romfs, in_place)
@@ -117,16 +127,12 @@ def _reconnect(lost: Device, why: str, untried: list[Variant]) -> AbstractContex
 
 
 def _to_drive(
-    folder: Path, model: ModelFiles, kernels: Kind | None, in_place: bool, progress: Progress
+    folder: Path, model: ModelFiles, kernels: Kind | None, in_place: bool, debug: bool, progress: Progress
 ) -> Deployment:
     board, variant = read_drive(folder, kernels)
-    storage = DriveStorage(folder)
+    variant = replace(variant, says_if_slow=True, debug=debug)
     try:
-        tidy_up(storage, model)
-        progress("Compiling kernels", 0, 1)
-        runtime = runtime_with(model, variant, [package_on(storage)], storage.params())
-        changes, _ = carry_out(storage, find_changes(storage, model, runtime), in_place, progress)
-        storage.remove(WORK)
+        changes = copy_to_drive(DriveStorage(folder), model, variant, in_place, progress)
     except OSError as error:
         raise SipnnError(
             f"cannot write to {folder}: {error.strerror}. Check that the board is plugged in, and that its "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from sipnn_tools.board.device import Device, DeviceError
+from sipnn_tools.board.probe import Facts
 from sipnn_tools.deploy.changes import Changes, find_changes, model_files, package_on, tidy_up
 from sipnn_tools.deploy.filesystem import NoSpaceError, carry_out
 from sipnn_tools.deploy.known_answer import check_known_answer
@@ -17,6 +18,11 @@ from sipnn_tools.progress import Progress
 
 class TrialError(SipnnError):
     """The files were written, and the model did not run, crashed the board or gave a wrong answer."""
+
+
+def check_is_micropython(device: Device, facts: Facts) -> None:
+    if facts.circuitpython:
+        raise SipnnError(f"{device.name} runs CircuitPython: give its CIRCUITPY drive with --drive")
 
 
 @dataclass
@@ -49,6 +55,9 @@ class Attempt:
         try:
             answer = check_known_answer(device, self.net, self.progress)
         except SipnnError as error:
+            cause = error.__context__
+            if self.variant.debug and isinstance(cause, DeviceError):
+                raise TrialError(f"{error}\n{cause.output}{cause.traceback.rstrip()}") from None
             raise TrialError(str(error)) from None
         BoardStorage(device).remove(WORK)
         if self._rom:

@@ -109,10 +109,10 @@ class BoardStorage(Storage):
 class DriveStorage(Storage):
     """FAT cannot rename atomically, and the board may not write to it, so there is no journal."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, package: str = "lib/sipnn") -> None:
         self.name = str(folder)
         self.root = os.path.join(folder.absolute(), "")
-        self.package = "sipnn" if (folder / "sipnn").is_dir() else "lib/sipnn"
+        self.package = "sipnn" if (folder / "sipnn").is_dir() else package
 
     def space(self) -> tuple[int, int]:
         cluster = os.statvfs(self.root).f_frsize if hasattr(os, "statvfs") else _ASSUMED_CLUSTER

@@ -47,7 +47,10 @@ def runtime_files(
             common |= set(needed) - set(members)
             names = " ".join(["", *map(dotted, asked_for), ""])
             file = f"{kind}_{hashlib.sha256(names.encode()).hexdigest()[:6]}"
-            files |= variant.file(file, members, asked_for)
+            if variant.debug:  # the listing then only tells the next deploy what the models need
+                common |= set(members)
+            else:
+                files |= variant.file(file, members, asked_for)
             listing.append([file, param, names])
     text = json.dumps(listing, separators=(",", ":"), ensure_ascii=False)
     return variant.files(common) | files | {f"sipnn/{LISTING}": text.encode()}
@@ -62,6 +65,12 @@ def listed_models(listing: bytes) -> dict[str, set[str]]:
     except (ValueError, TypeError, AttributeError):
         return {}
     return models
+
+
+def packs_of_others(listing: bytes, param: str) -> set[str]:
+    """The files that only other models use."""
+    rows = json.loads(listing) if listed_models(listing) else []
+    return {file for file, _, _ in rows} - {file for file, owner, _ in rows if owner == param}
 
 
 def _goes_into(kind: str, module: str) -> bool:

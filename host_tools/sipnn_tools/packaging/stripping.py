@@ -6,8 +6,6 @@ from pathlib import Path
 
 from sipnn_tools.compiler.source import KERNELS, read_module
 
-_IN_A_BUILD = {"BUILT": 1}
-
 
 def unparse(body: list[ast.stmt]) -> str:
     """`ast.unparse` writes `a, b = (c, d)`, and for the parentheses MicroPython would allocate a tuple."""
@@ -19,8 +17,11 @@ def unparse(body: list[ast.stmt]) -> str:
     return ast.unparse(tree)
 
 
-def stripped_tree(path: Path) -> ast.Module:
-    """Constants are written out. Docstrings and annotations go, as their names would count as used."""
+def stripped_tree(path: Path, **settings: int) -> ast.Module:
+    """Constants are written out, with `settings` in place of those of their names.
+
+    Docstrings and annotations go, as their names would count as used.
+    """
     constants = dict(constants_of(path.with_suffix("")))
     kept: list[ast.stmt] = []
     for statement in _statements(path):
@@ -44,7 +45,7 @@ def stripped_tree(path: Path) -> ast.Module:
             case _:
                 kept.append(statement)
     tree = ast.Module(kept, [])
-    _write_out(constants, tree)
+    _write_out({name: settings.get(name, value) for name, value in constants.items()}, tree)
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             body = node.body[bool(ast.get_docstring(node)) :]
@@ -71,8 +72,7 @@ def constants_of(stem: Path) -> dict[str, int]:
     for statement in _statements(path):
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(func=ast.Name(id="const"))):
-                value = eval(ast.unparse(statement.value), {"const": int, **found})
-                found[name] = _IN_A_BUILD.get(name, value)
+                found[name] = eval(ast.unparse(statement.value), {"const": int, **found})
     return found
 
 

@@ -16,6 +16,7 @@ from sipnn_tools.compiler.viper import viper_source
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.packaging.arguments import with_numbered_arguments
 from sipnn_tools.packaging.joining import join
+from sipnn_tools.packaging.line_numbers import source_in_place
 from sipnn_tools.packaging.messages import messages, without_messages
 from sipnn_tools.packaging.modules import BUNDLES, file_of, is_public, module_names, with_imports
 from sipnn_tools.packaging.native import linked_functions, separate_functions
@@ -36,6 +37,8 @@ class Variant:
     circuitpython: bool = False
     source: bool = False  # .py files, for a board that takes another version of .mpy
     chosen: Kind | None = None
+    says_if_slow: bool = False  # bytecode kernels print a notice on a board that could load native ones
+    debug: bool = False  # a file for each module, as in the sources, with its line numbers
 
     @property
     def kernels(self) -> Kind:
@@ -57,6 +60,9 @@ class Variant:
                 b"[]"  # copied over a deploy, it must not go on using that one's packs
             )
         for module in with_imports(modules, self.is_native):
+            if self.debug:
+                files |= self._named(module, _build_to_debug(self, module))
+                continue
             files |= self.file(file_of(module), BUNDLES.get(file_of(module), [module]))
             if module == "parts":
                 files["sipnn/messages.txt"] = "".join(text + "\n" for text in messages()).encode()
@@ -64,7 +70,10 @@ class Variant:
 
     def file(self, name: str, members: Sequence[str], asked_for: Sequence[str] = ()) -> dict[str, bytes]:
         """One file of these modules, unless they hold no code. With `asked_for`, it is a pack of those."""
-        data = _build(replace(self, circuitpython=False), name, tuple(members), tuple(asked_for))
+        plain = replace(self, circuitpython=False, says_if_slow=self.says_if_slow and "views" in members)
+        return self._named(name, _build(plain, name, tuple(members), tuple(asked_for)))
+
+    def _named(self, name: str, data: bytes) -> dict[str, bytes]:
         if self.circuitpython and not self.source:
             data = data and b"C" + data[1:]
         return {f"sipnn/{name}.{'py' if self.source else 'mpy'}": data} if data else {}
@@ -87,7 +96,7 @@ def _build(variant: Variant, name: str, members: tuple[str, ...], asked_for: tup
     trees = {
         member: ast.parse(viper_source(portable(member.removeprefix("kernels/"))))
         if member in native
-        else pickle.loads(_bytecode_tree(member))
+        else pickle.loads(_bytecode_tree(member, _has_notice(variant)))
         for member in members
     }
     source = unparse(join(trees, asked_for))
@@ -97,7 +106,21 @@ def _build(variant: Variant, name: str, members: tuple[str, ...], asked_for: tup
 
 
 @cache
-def _bytecode_tree(module: str) -> bytes:
+def _build_to_debug(variant: Variant, module: str) -> bytes:
+    if variant.is_native(module):
+        return _build(Variant(variant.cpu, chosen=variant.chosen), file_of(module), (module,), ())
+    source = source_in_place(module, variant.circuitpython, _SAYS_IF_SLOW=_has_notice(variant))
+    if variant.source or not source:
+        return source.encode()
+    return cross_compile(f"sipnn/{module}.py", source, line_numbers=True)
+
+
+def _has_notice(variant: Variant) -> bool:
+    return variant.says_if_slow and variant.kernels == "bytecode"
+
+
+@cache
+def _bytecode_tree(module: str, notice: bool) -> bytes:
     """Pickled, as each file that has the module uses a copy up."""
-    tree = without_messages(module, stripped_tree(FIRMWARE / f"{module}.py"))
-    return pickle.dumps(with_numbered_arguments(module, tree))
+    tree = stripped_tree(FIRMWARE / f"{module}.py", BUILT=1, _SAYS_IF_SLOW=notice)
+    return pickle.dumps(with_numbered_arguments(module, without_messages(module, tree)))

@@ -1,0 +1,92 @@
+"""From an original model to a board: `sipnn deploy MODEL`, and `sipnn build MODEL` with a copy by hand."""
+
+import pytest
+
+from sipnn_tools.board.connection import Emulator
+from sipnn_tools.board.emulators.flash_image import unpack_image
+from sipnn_tools.deploy.room import board_on_port
+from support.boards import answer_of, ask, conv_pair, dense_pair, expected
+from support.command import DIGITS, refusal, sipnn
+from support.device import save
+from support.interpreters import require
+
+ORIGINAL = DIGITS / "digits.onnx"
+INT8 = "--calibration", DIGITS / "calibration.npy", "--labels", DIGITS / "labels.txt"
+
+
+def files_in(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+@pytest.mark.slow
+def test_deploy_converts_for_the_board_that_it_finds(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Emulator(require("qemu-m4"), {"notes.txt": bytes(100_000)}, 96 << 10, filesystem=512 << 10) as board:
+        before = board_on_port(board.port, "digits", None, None)
+        assert 88 << 10 < before.heap <= 96 << 10 and before.filesystem == (512 - 100) << 10
+        done = sipnn("deploy", ORIGINAL, *INT8, "--port", board.port)
+        assert "int8" in done.out and "agree" in done.out and "load('digits.param')" in done.out
+        assert not files_in(tmp_path)
+        # The model and its runtime would be replaced, so the next deploy has as much room as this one had.
+        assert abs(board_on_port(board.port, "digits", None, None).filesystem - before.filesystem) <= 8192
+        assert board_on_port(board.port, "other", None, None).filesystem < before.filesystem - 24_000
+
+        sipnn("deploy", ORIGINAL, *INT8, "--port", board.port, "-o", "kept/v1.2", "--arena", "3K")
+        assert unpack_image(board.flash())["v1.2.bin"] == (tmp_path / "kept/v1.2.bin").read_bytes()
+        message = refusal("deploy", ORIGINAL, *INT8, "--port", board.port, "--reserve", "80K")
+        assert "arena" in message and "--reserve 80 KiB" in message
+
+
+@pytest.mark.slow
+def test_a_full_board_is_refused_with_its_own_figures():
+    with Emulator(require("qemu-m4"), {"log": bytes(400_000)}, filesystem=512 << 10) as board:
+        assert "beside the runtime" in refusal("deploy", ORIGINAL, "--port", board.port)
+        assert list(unpack_image(board.flash())) == ["log"]
+
+
+@pytest.mark.parametrize("command", ["deploy", "build"])
+@pytest.mark.parametrize("option", [("--arena", "4K"), ("--no-prune",), ("--stride", "0"), ("--header", "0")])
+def test_options_for_converting_are_refused_with_a_converted_model(command, option, tmp_path):
+    where = ("-o", tmp_path / "out") if command == "build" else ("--port", "unix")
+    message = refusal(command, save(dense_pair(1), tmp_path), *where, *option)
+    assert f"converted already, so {option[0]} would" in message and not (tmp_path / "out").exists()
+
+
+def test_what_is_missing_is_named(tmp_path):
+    assert "no file" in refusal("deploy", tmp_path / "lost.onnx", "--port", "unix")
+    assert "no model for --arena" in refusal("build", "-o", tmp_path, "--arena", "4K")
+
+
+def test_a_drive_says_which_heap_it_assumes(tmp_path):
+    (tmp_path / "boot_out.txt").write_text("Adafruit CircuitPython 10.3.1 on 2026-08-21; Pico with rp2040\n")
+    assert "166 KiB is assumed" in sipnn("deploy", ORIGINAL, *INT8, "--drive", tmp_path).err
+    assert (tmp_path / "digits.param").exists() and (tmp_path / "lib/sipnn/packs.json").exists()
+
+
+@pytest.mark.slow
+def test_a_built_folder_runs_when_it_is_copied_onto_a_board(tmp_path):
+    folder = tmp_path / "out"
+    said = sipnn("build", ORIGINAL, *INT8, "--board", "pico", "-o", folder).out
+    assert "digits.bin, digits.param, digits.snap, sipnn" in said
+    assert sum(map(len, files_in(folder).values())) < 100_000
+    sipnn("build", save(conv_pair(), tmp_path), "--board", "pico", "-o", folder)
+    old_copy = {"lib/sipnn/__init__.py": b"raise ValueError"}
+    with Emulator(require("qemu-m0"), old_copy | files_in(folder)) as board:
+        assert answer_of(board) == expected(conv_pair())
+        with board.connect() as device:
+            device.exec("import sipnn\nnet = sipnn.load('digits.param')")
+            assert ask(device, "net.kernels, len(net.predict([0] * 64)), net.labels[7]") == (
+                "compiled",
+                10,
+                "seven",
+            )
+
+
+@pytest.mark.parametrize("path", ["sipnn/net.py", "sipnn/notes.txt"])
+def test_a_model_is_not_built_among_other_files(tmp_path, path):
+    (tmp_path / "out/sipnn").mkdir(parents=True)
+    (tmp_path / "out" / path).write_text("mine")
+    assert "choose another folder" in refusal("build", save(dense_pair(1), tmp_path), "-o", tmp_path / "out")
+    assert files_in(tmp_path / "out") == {path: b"mine"}
