@@ -61,7 +61,14 @@ class Inputs:
             # A quantised model's first layer is settled, so the camera's does the scaling.
             pixels, left = (None, scale) if source.quantised else (scale, Pixels())
             sensor = replace(sensor, mean=tuple(left.mean), std=tuple(left.std))
-        return Inputs(source, pixels, front_end(sensor, source.slots[0]), layout, progress)
+        front = front_end(sensor, source.slots[0])
+        if source.streams and sensor.stride and front.runs_to_fill > 1:
+            raise SipnnError(
+                f"the model keeps its own state, and takes new steps only: {list(front.slot.shape)} in a run. "
+                f"With --stride {sensor.stride} it would get each one {front.runs_to_fill} times. "
+                "Leave --stride out."
+            )
+        return Inputs(source, pixels, front, layout, progress)
 
     def graph(self, dtype: Dtype, labels: Labels | None, spare_flash: bool) -> tuple[Graph, list[str]]:
         """The graph with all that travels with it, and notes on that."""

@@ -34,6 +34,7 @@ from sipnn_tools.plan.result import ArenaTooSmallError
 from sipnn_tools.progress import Progress, quiet
 from sipnn_tools.read.formats import open_model
 from sipnn_tools.read.result import ReadOptions
+from sipnn_tools.read.wake_words import Manifest
 from sipnn_tools.samples import (
     Data,
     Pixels,
@@ -88,11 +89,13 @@ def convert(
     """
     sizes = _size("--arena", arena), _size("--flash", flash), _size("--reserve", reserve) or 0
     budgets = Budgets(board if isinstance(board, Board) else load_board(os.fspath(board)), *sizes)
+    progress("Reading the model", 0, 1)
+    file = open_model(Path(model))
+    if isinstance(file, Manifest):
+        audio = file.audio(audio)
     sensor = sensor_options(audio, raw, features, window, stride, camera, mean, std)
     pixels = None if sensor and camera is None else Pixels.given(mean, std)
     outputs, keep_float = ([names] if isinstance(names, str) else names for names in (outputs, keep_float))
-    progress("Reading the model", 0, 1)
-    file = open_model(Path(model))
     stateful = stateful or bool(state)
     asked = ReadOptions({}, outputs, stateful, dict(state or {}), dict(fix or {}))
     source, shape_notes = with_shape_of(
