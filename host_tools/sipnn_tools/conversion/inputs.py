@@ -64,7 +64,7 @@ class Inputs:
         front = front_end(sensor, source.slots[0])
         if source.streams and sensor.stride and front.runs_to_fill > 1:
             raise SipnnError(
-                f"the model keeps its own state, and takes new steps only: {list(front.slot.shape)} in a run. "
+                f"the model keeps its own state, and a run takes only new steps: {list(front.slot.shape)}. "
                 f"With --stride {sensor.stride} it would get each one {front.runs_to_fill} times. "
                 "Leave --stride out."
             )

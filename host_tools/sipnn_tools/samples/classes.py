@@ -61,6 +61,8 @@ def class_numbers(
     texts, labels, trained_on = (
         [unicodedata.normalize("NFC", x) for x in each] for each in (texts, labels, trained_on)
     )
+    if len(labels) == 1 and count == 2 and labels[0] in texts:  # the one score of a wake word
+        return np.array([int(text == labels[0]) for text in texts])
     plain = {text: _plain(text) for text in set(texts)}
     numbers = {str(index): index for index in range(count)}
     own, named = ({label: index for index, label in enumerate(names)} for names in (trained_on, labels))
@@ -76,6 +78,11 @@ def class_numbers(
         f"the class {strange!r} is neither one of the model's labels nor a number from 0 to {count - 1}. "
         "Give the model's class names with --labels, or number the classes from 0."
     )
+
+
+def class_names(labels: Sequence[str]) -> list[str]:
+    """For the numbers of `best_classes`. A lone label names what a high score means."""
+    return [f"not {labels[0]}", *labels] if len(labels) == 1 else list(labels)
 
 
 def best_classes(scores: Array) -> Array:
