@@ -5,7 +5,7 @@ STUBS := .venv/stubs
 # With a thread pool each, the two workers would spend most of their time waiting for each other.
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
-.PHONY: campaign board onnx-campaign tflite-campaign quantiser-campaign demo test quick lint bench emulators unix windows
+.PHONY: campaign exports board onnx-campaign tflite-campaign quantiser-campaign demo test quick lint bench emulators unix windows
 
 demo: unix
 	$(BIN)/python examples/digits/demo.py
@@ -41,6 +41,11 @@ quantiser-campaign: $(INSTALLED)
 # tflite-micro has wheels for few platforms. Without it, one column of one table stays empty.
 bench: unix emulators
 	$(BIN)/python benchmarks/run.py
+
+# The frameworks take gigabytes, so the other targets do without them.
+exports: $(INSTALLED)
+	$(BIN)/pip install --quiet --disable-pip-version-check torch onnxscript tensorflow
+	$(BIN)/pytest tests/test_docs.py -k exporting
 
 windows: $(INSTALLED)
 	$(BIN)/python tests/windows/under_wine.py

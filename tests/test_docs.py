@@ -9,7 +9,10 @@ from support.boards import ROOT, as_files, digits_pair
 from support.walkthrough import Reader, missing_line, steps
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-STEPS = {name: steps(path.read_text(encoding="utf-8")) for name, path in PAGES.items()}
+TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+# Each of its sections needs another framework, so each is followed alone.
+TEXTS |= {f"exporting.md {part.split()[0]}": part for part in TEXTS.pop("exporting.md").split("\n## ")}
+STEPS = {name: found for name, text in TEXTS.items() if (found := steps(text))}
 # Files that a reader brings along, and where they are among the reference models.
 BROUGHT = {
     "hey_jarvis.json": "wake_word/hey_jarvis.*",
@@ -22,7 +25,7 @@ BROUGHT = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if STEPS[page]])
+@pytest.mark.parametrize("page", STEPS)
 def test_a_reader_gets_what_the_page_shows(page, tmp_path, monkeypatch, request):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for name, data in as_files(digits_pair(), "digits").items():

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import pytest
+
 from sipnn_tools.board.connection import Emulator, connect
 from sipnn_tools.board.emulators.machines import EMULATED
 from support.boards import mpremote
@@ -72,6 +74,8 @@ class Reader(ExitStack):
             return ["".join(self._command(*words) for words in step.commands)]
         if step.is_for_a_board:
             return [self._on_a_board(step.code, on) for on in ("unix", "qemu-m4")]
+        for framework in re.findall(r"^import (torch|tensorflow)\b", step.code, re.M):
+            pytest.importorskip(framework, reason="`make exports` installs it, and runs this")
         with redirect_stdout(io.StringIO()) as printed:
             exec(step.code, self.names)
         return [printed.getvalue()]
