@@ -3,15 +3,12 @@
 from ..language import ptr8, ptr32, ptrf
 from ..record import AT, UNITS, WEIGHTS, X, Y
 from ._feed import (
-    DROP,
     EACH,
     ENTRIES,
     INT16,
     INT32,
     KIND,
     LANES,
-    ORIGIN,
-    SHIFT,
     TRANSPOSED,
     UINT16,
     end_of_entries,
@@ -19,9 +16,20 @@ from ._feed import (
     first_entry,
     short_at,
     size_of,
+    source_of,
     steps_of,
-    total_of,
+    target_of,
 )
+
+# An entry.
+MULTIPLIER = 0
+BIAS = 1
+ORIGIN = 2
+SPAN = 3
+DROP = 4
+
+FRACTION = 22
+MOST_ORIGIN = 1 << 28
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
@@ -33,24 +41,24 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
 
 def _feed(op: ptr32, a8: ptr8, table: ptr32, entry: int) -> None:
     kind = op[KIND]
-    size = size_of(kind)
     steps = steps_of(op)
     for index in range(first_entry(op), end_of_entries(op, steps)):
-        lane = index // steps if op[EACH] else index
-        first = index % steps if op[EACH] else 0
-        for step in range(first, first + 1 if op[EACH] else steps):
-            place = step * op[LANES] + lane
-            out = lane * steps + step if op[TRANSPOSED] else place
-            at = op[X + AT] + place * size
-            value = _narrowed(a8, at, table, entry) if kind == INT32 else short_at(a8, at, kind)
-            level = total_of(value, table, entry) >> (table[entry + SHIFT] & 31)
-            a8[op[Y + AT] + out] = max(0, min(level, 255))
+        at = op[X + AT] + source_of(op, index, steps) * size_of(kind)
+        out = op[Y + AT] + target_of(op, index, steps)
+        for _ in range(1 if op[EACH] else steps):
+            value = _dropped(a8, at, table[entry + DROP]) if kind == INT32 else short_at(a8, at, kind)
+            value -= table[entry + ORIGIN]
+            if 0 <= value <= table[entry + SPAN]:
+                a8[out] = value * table[entry + MULTIPLIER] + table[entry + BIAS] >> FRACTION & 255
+            else:
+                a8[out] = 0 if value < 0 else 255
+            at += op[LANES] * size_of(kind)
+            out += 1 if op[TRANSPOSED] else op[LANES]
         entry += entry_words(kind)
 
 
-def _narrowed(a8: ptr8, at: int, table: ptr32, entry: int) -> int:
-    drop = max(0, min(table[entry + DROP], 16))
+def _dropped(a8: ptr8, at: int, drop: int) -> int:
+    drop = max(0, min(drop, 16))
     most = 1 << 13 + drop  # beyond any origin, and within 31 bits
     high = max(-most, min(short_at(a8, at + 2, INT16), most))
-    value = (high << 16 - drop) + (short_at(a8, at, UINT16) >> drop) - table[entry + ORIGIN]
-    return max(0, min(value, 0xFFFF))
+    return (high << 16 - drop) + (short_at(a8, at, UINT16) >> drop)

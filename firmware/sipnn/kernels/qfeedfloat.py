@@ -8,17 +8,17 @@ from ._feed import (
     INT32,
     KIND,
     LANES,
-    SHIFT,
     TRANSPOSED,
     end_of_entries,
     entry_words,
     first_entry,
     short_at,
     size_of,
+    source_of,
     steps_of,
-    store_scaled_word,
-    total_of,
+    target_of,
 )
+from ._feed_float import bias_of, high_of, low_of, shift_of, store_scaled_word, total_of
 from ._float_bits import store_float
 
 
@@ -31,18 +31,19 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
 
 def _feed(op: ptr32, a8: ptr8, table: ptr32, entry: int) -> None:
     kind = op[KIND]
-    size = size_of(kind)
     steps = steps_of(op)
     for index in range(first_entry(op), end_of_entries(op, steps)):
-        lane = index // steps if op[EACH] else index
-        first = index % steps if op[EACH] else 0
-        for step in range(first, first + 1 if op[EACH] else steps):
-            place = step * op[LANES] + lane
-            out = lane * steps + step if op[TRANSPOSED] else place
-            at = op[X + AT] + place * size
-            out = op[Y + AT] + 4 * out
+        high = high_of(table, entry)
+        low = low_of(table, entry)
+        bias = bias_of(table, entry)
+        shift = shift_of(table, entry)
+        at = op[X + AT] + source_of(op, index, steps) * size_of(kind)
+        out = op[Y + AT] + 4 * target_of(op, index, steps)
+        for _ in range(1 if op[EACH] else steps):
             if kind == INT32:
                 store_scaled_word(a8, out, at, table, entry)
             else:
-                store_float(a8, out, total_of(short_at(a8, at, kind), table, entry), table[entry + SHIFT])
+                store_float(a8, out, total_of(short_at(a8, at, kind), high, low, bias), shift)
+            at += op[LANES] * size_of(kind)
+            out += 4 if op[TRANSPOSED] else 4 * op[LANES]
         entry += entry_words(kind)

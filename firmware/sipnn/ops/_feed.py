@@ -1,11 +1,8 @@
 """What `qfeed` and `qfeedfloat` share: integers [steps, channels] of one of `raw_types`, each one scaled.
 
 The output has the same order or, if `transposed`, [channels, steps]. There is an entry of int32 for each
-channel or, with `each`, for each value, channel by channel. A few entries follow the ids, which saves a read.
-Otherwise they are the weights.
-
-An entry is high, low, bias and shift, and for int32 two numbers more. With a value of 16 bits, it gives
-total = value * high + (value * low >> 14) + bias, which has `shift` bits of fraction.
+channel or, with `each`, for each value, channel by channel. It has four numbers, or six if the values are
+int32. A few entries follow the ids, which saves a read. Otherwise they are the weights.
 """
 
 from ..errors import require

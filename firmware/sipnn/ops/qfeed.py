@@ -1,6 +1,7 @@
-"""A sensor's integers to bytes: total >> shift, clamped. `_feed` has the rest.
+"""A sensor's integers to bytes. `_feed` has the rest.
 
-An entry for int32 ends with drop and origin: the value is first (value >> drop) - origin, clamped to 16 bits.
+An entry is multiplier, bias, origin and span, and for int32 also drop and a zero. With
+x = (value >> drop) - origin, the byte is x * multiplier + bias >> 22, or 0 if x < 0, or 255 if x > span.
 """
 
 from ._feed import feed_needs

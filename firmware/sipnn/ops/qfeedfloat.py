@@ -1,6 +1,7 @@
-"""A sensor's integers to float32, by integer arithmetic: total / 2 ** shift. `_feed` has the rest.
+"""A sensor's integers to float32, by integer arithmetic. `_feed` has the rest.
 
-An entry for int32 ends with the high and the low half of an origin, which is first taken from the value.
+An entry is high, low, bias and shift, and gives (value * high + (value * low >> 14) + bias) / 2 ** shift.
+One for int32 ends with the high and the low half of an origin, which is first taken from the value.
 """
 
 from ._feed import feed_needs
@@ -17,4 +18,4 @@ IN_PLACE = False
 def needs(
     y: "Shape", x: "Shape", kind: int, channels: int, transposed: int, each: int, *entries: int
 ) -> tuple[int, int, int]:
-    return feed_needs(y, x, kind, channels, transposed, each, len(entries))
+    return (256,) + feed_needs(y, x, kind, channels, transposed, each, len(entries))[1:]

@@ -118,9 +118,10 @@ def _scale(
     table = (entries.swapaxes(0, 1) if each else entries[0]).ravel()
     ids = [kind_of(dtype), entries.shape[1], transposed, each]
     kind = "QFeed" if feed.scales else "QFeedFloat"
-    if len(ids) + len(table) <= FOUR_BITS:
-        return chain.add(kind, "feed", [blob], shape, [*ids, *table], output=output)
     count = steps * channels
+    work = count * (12 if feed.scales else 20) + 15 * len(table)
+    if len(ids) + len(table) <= FOUR_BITS:
+        return chain.add(kind, "feed", [blob], shape, [*ids, *table], output=output, work=work)
     _, unit, units = feed_needs((1, 1, count), (1, count, dict(SIZES)[dtype]), *ids, 0)
     weights = table.astype("<i4").tobytes().ljust(unit * units, b"\0")
-    return chain.add(kind, "feed", [blob], shape, ids, weights, output)
+    return chain.add(kind, "feed", [blob], shape, ids, weights, output, work)

@@ -1,0 +1,122 @@
+"""A float's exponent comes from a table of leading zeros, which is made in scratch."""
+
+from ...language import ptr8, ptr32, ptrf
+from ...record import AT, SCRATCH, UNITS, WEIGHTS, X, Y
+from .._feed import (
+    EACH,
+    ENTRIES,
+    INT16,
+    INT32,
+    KIND,
+    LANES,
+    TRANSPOSED,
+    end_of_entries,
+    entry_words,
+    first_entry,
+    size_of,
+    source_of,
+    steps_of,
+    target_of,
+)
+from .._feed_float import LOW_BITS, bias_of, high_of, low_of, shift_of, store_scaled_word
+from ._feed import value_at
+from ._intrinsics import inline, opaque, outline, skip, unrolled, words
+from ._soft_float import SIGN
+
+_ONE_BITS = 12  # of a `high` that is a power of two
+
+
+def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
+    entry = skip(w32, op[WEIGHTS] >> 2) if op[UNITS] else skip(op, ENTRIES)
+    kind = op[KIND]
+    step = op[LANES] * size_of(kind)
+    steps = steps_of(op)
+    count = 1 if op[EACH] else steps
+    apart = 4 if op[TRANSPOSED] else 4 * op[LANES]
+    zeros = skip(a8, op[SCRATCH])
+    _count_zeros(words(zeros))
+    for index in range(first_entry(op), end_of_entries(op, steps)):
+        at = op[X + AT] + source_of(op, index, steps) * size_of(kind)
+        out = op[Y + AT] + 4 * target_of(op, index, steps)
+        end = skip(a8, at + count * step)
+        if kind == INT32:
+            for done in range(count):
+                store_scaled_word(a8, out + done * apart, at + done * step, entry, 0)
+        elif (
+            kind == INT16
+            and high_of(entry, 0) == 1 << _ONE_BITS
+            and low_of(entry, 0) | bias_of(entry, 0) == 0
+        ):
+            _exact_lane(skip(a8, out), apart, end, -count * step, step, shift_of(entry, 0), zeros)
+        else:
+            _lane(skip(a8, out), apart, end, -count * step, step, kind, entry, zeros)
+        entry = skip(entry, entry_words(kind))
+
+
+@inline
+def _count_zeros(table: ptr32) -> None:
+    table[0] = 0x06060700
+    count = 0x05050505
+    index = 1
+    while index < 64:
+        end = 2 * index
+        while index < end:
+            table[index] = count
+            index = opaque(index + 1)
+        count -= 0x01010101
+
+
+@outline
+def _exact_lane(out: ptr8, apart: int, end: ptr8, at: int, step: int, shift: int, zeros: ptr8) -> None:
+    """Where the scale is a power of two, as it is by default."""
+    field = 141 + _ONE_BITS - shift << 23
+    while True:
+        digits = value_at(end, at, INT16)
+        bits = field
+        if digits < 0:
+            digits = opaque(-digits)
+            bits += SIGN
+        if digits >> 8:
+            count = zeros[digits >> 8]
+            bits += (digits << 8 << count) - (count << 23)
+        elif digits:
+            count = zeros[digits] + 8
+            bits += (digits << 8 << count) - (count << 23)
+        else:
+            bits = 0
+        words(out)[0] = bits
+        out = opaque(skip(out, apart))
+        at += step
+        if at == 0:
+            return
+
+
+@outline
+def _lane(out: ptr8, apart: int, end: ptr8, at: int, step: int, kind: int, entry: ptr32, zeros: ptr8) -> None:
+    high = high_of(entry, 0)
+    low = low_of(entry, 0)
+    bias = bias_of(entry, 0)
+    field = 155 - shift_of(entry, 0) << 23
+    for each in unrolled(INT32):
+        if kind == each:
+            while True:
+                value = value_at(end, at, each)
+                words(out)[0] = _as_float(opaque(value * low >> LOW_BITS) + bias + value * high, field, zeros)
+                out = opaque(skip(out, apart))
+                at += step
+                if at == 0:
+                    return
+
+
+@inline
+def _as_float(digits: int, field: int, zeros: ptr8) -> int:
+    if digits < 0:
+        digits = opaque(-digits)
+        field += SIGN
+    while not digits >> 22:
+        if not digits:
+            return 0
+        digits = opaque(digits << 8)
+        field -= 8 << 23
+    count = zeros[digits >> 22]
+    return field - (count << 23) + ((digits << count) + 32 >> 6)
