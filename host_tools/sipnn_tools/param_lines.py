@@ -14,6 +14,7 @@ from sipnn.record import RAW_SHIFT
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.program import Layer, Port, Program, Value
 
+PIXEL_TYPES = ("rgb565", "rgb565be", "rgb888", "grey", "yuv422")
 _MAX_NAME = 255  # ncnn's limit, in bytes
 _LAYER_NAME = 48  # enough to recognise, and quick to read
 _MAX_FORK = 64  # keeps a Split's line within the limit
@@ -31,7 +32,8 @@ def to_lines(program: Program, input_rows: bool = False) -> list[Layer]:
         last.append(Layer("Noop", "state", [state.written], [f"\0state {at}"], role))
     names = {}
     for port in program.inputs:
-        params = _shape_ids(port.shape) | _port_ids(port, ids.IN_ROWS if input_rows else ids.WHOLE)
+        held = ids.FRAME if port.raw_type in PIXEL_TYPES else ids.IN_ROWS if input_rows else ids.WHOLE
+        params = _shape_ids(port.shape) | _port_ids(port, held)
         first.append(Layer("Input", port.name, [], [port.blob], params, _scales(port)))
         names[port.blob] = port.name
     for index, port in enumerate(program.outputs):

@@ -2,6 +2,7 @@
 
 from ..errors import DamagedModelError, require
 from ..language import const
+from ..parts import import_part
 from ..record import SHAPE
 
 TYPE_CHECKING = False
@@ -20,19 +21,23 @@ STATE_AT = const(24)
 WHOLE = const(1)
 IN_ROWS = const(2)
 STATE = const(3)
+FRAME = const(4)  # it stays with the application, and the arena has room for one row
 
 
 def build_input(builder: "Builder") -> None:
     params = builder.params
     builder.expect(0)
     shape = tuple(filter(None, map(params.integer, SHAPE_IDS)))
-    blob = builder.output(shape, 1 if params.integer(SCALES) else 4)
     role = params.integer(ROLE)
+    blob = builder.output(shape[1:] if role == FRAME else shape, 1 if params.integer(SCALES) else 4)
     if role == STATE:
         _move_state(builder, blob, 0)
         return
     if role == IN_ROWS:
         builder.operation("rows", (), shape[0])
+    if role == FRAME:
+        import_part("ops.rows")  # which gives the port its row, so a deploy must bring it
+        blob = type(blob)(shape, blob.item, blob.at, 1, blob.storage)
     builder.model.inputs.append(_port(builder, blob))
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     from ..loading.arena import Bounds
     from ..net import Net
+    from ..protocols import ReadRows
 
 
 def check(bounds: "Bounds") -> None:
@@ -17,10 +18,16 @@ def check(bounds: "Bounds") -> None:
 
 
 def row_views(bounds: "Bounds", height: int, ring: memoryview, row: int) -> list[memoryview]:
-    """Only one port can have a ring, and exactly its rows must be asked for."""
-    require(bounds.rows_fed == height)
+    """Only one port can have a ring, and exactly its rows must be asked for, unless `qframe` asks."""
+    require(bounds.rows_fed == height or (not bounds.rows_fed and len(ring) == row))
     bounds.rows_fed = 0
     return [ring[start : start + row] for start in range(0, len(ring), row)]
+
+
+def read_row(read_rows: "ReadRows", view: memoryview, row: int) -> None:
+    count = read_rows(view)
+    if count is not None and count != len(view):
+        raise ValueError("read_rows gave %s bytes of row %d, which has %d" % (count, row, len(view)))
 
 
 class _Rows:
@@ -36,10 +43,7 @@ class _Rows:
         if read_rows is None:
             raise ValueError("this model reads its input in rows: call run(read_rows)")
         for row in range(op[ROW], op[ROW_END]):
-            view = self._views[row % len(self._views)]
-            count = read_rows(view)
-            if count is not None and count != len(view):
-                raise ValueError("read_rows gave %s bytes of row %d, which has %d" % (count, row, len(view)))
+            read_row(read_rows, self._views[row % len(self._views)], row)
 
 
 def bind(net: "Net") -> "Callable[..., None]":

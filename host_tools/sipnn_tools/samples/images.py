@@ -1,17 +1,22 @@
 """Samples as image files: turned upright, cropped at the centre to the input's proportions, and resized."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.progress import Progress
+from sipnn_tools.samples.folders import classes_of, evenly_spread, files_in
 from sipnn_tools.samples.model import Array, Samples, Slot
 from sipnn_tools.wording import listed
+
+T = TypeVar("T")
 
 _SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
@@ -24,35 +29,42 @@ def is_image(path: Path) -> bool:
 
 
 def read_images(path: Path, slot: Slot, progress: Progress, most: int | None) -> Samples:
-    """One image, or all in and below a folder, sorted by path. A subfolder's name is its images' class."""
+    height, width, channels, channels_first = slot.picture()
+
+    def fitted(image: Image.Image) -> Array:
+        size = width, height
+        pixels = np.asarray(ImageOps.fit(image.convert(_MODES[channels]), size, Image.Resampling.BILINEAR))
+        return (pixels.transpose(2, 0, 1) if channels_first else pixels).reshape(slot.shape)
+
+    pictures, found = read_pictures(path, fitted, channels == 4, progress, most)
+    return replace(found, inputs=[np.array(pictures, np.float32)])
+
+
+def read_pictures(
+    path: Path, make: Callable[[Image.Image], T], with_alpha: bool, progress: Progress, most: int | None
+) -> tuple[list[T], Samples]:
+    """What is made of one image, or of all in and below a folder, sorted by path; and samples that lack it.
+
+    A subfolder's name is its images' class.
+    """
     folder = path if path.is_dir() else path.parent
-    names = _image_names(path) if path.is_dir() else [Path(path.name)]
+    names = files_in(path, _SUFFIXES) if path.is_dir() else [Path(path.name)]
     if not names:
         raise SipnnError(f"the folder holds no images ({', '.join(_SUFFIXES)}).")
-    found = len(names)
-    if most and found > most:
-        names = [names[index * found // most] for index in range(most)]
-    values = np.empty((len(names), *slot.shape), np.float32)
+    found, names = len(names), evenly_spread(names, most)
+    made = []
     white = _white_level(folder, names)
     remarked = defaultdict(list)
     for index, name in enumerate(names):
         with _opened(folder, name) as image:
-            pixels, remarks = _pixels(image, slot, white)
-        values[index] = pixels.reshape(slot.shape)
+            upright, remarks = _upright(image, with_alpha, white)
+            made.append(make(upright))
         for remark in remarks:
             remarked[remark].append(name.as_posix())
         progress("Reading images", index + 1, len(names))
-    classed = all(len(name.parts) > 1 for name in names)
-    answers = np.array([name.parts[0] for name in names]) if classed else None
+    answers = np.array(classes) if (classes := classes_of(names)) else None
     notes = [f"in {listed(which, 3)}, " * path.is_dir() + f"{remark}." for remark, which in remarked.items()]
-    return Samples([values], answers, [name.as_posix() for name in names], True, found - len(names), notes)
-
-
-def _image_names(folder: Path) -> list[Path]:
-    names = (path.relative_to(folder) for path in folder.rglob("*") if is_image(path) and path.is_file())
-    return sorted(
-        name for name in names if not any(part.startswith((".", "__MACOSX")) for part in name.parts)
-    )
+    return made, Samples([], answers, [name.as_posix() for name in names], True, found - len(names), notes)
 
 
 @contextmanager
@@ -77,9 +89,8 @@ def _white_level(folder: Path, names: list[Path]) -> int:
     return next((white for white in (255, 1023, 4095) if 0 < peak <= white), _FULL_WHITE)
 
 
-def _pixels(opened: Image.Image, slot: Slot, white: int) -> tuple[Array, list[str]]:
-    """With what was decided on the way."""
-    height, width, channels, channels_first = slot.picture()
+def _upright(opened: Image.Image, with_alpha: bool, white: int) -> tuple[Image.Image, list[str]]:
+    """In 8 bits, with what was decided on the way."""
     deep = opened.mode.startswith("I") or any(";16" in str(tile.args) for tile in getattr(opened, "tile", ()))
     remarks = ["only the first of several frames is read"] * (getattr(opened, "n_frames", 1) > 1)
     image = ImageOps.exif_transpose(opened)
@@ -101,16 +112,14 @@ def _pixels(opened: Image.Image, slot: Slot, white: int) -> tuple[Array, list[st
         )
     if image.has_transparency_data:
         image = image.convert("RGBA")
-        if channels < 4 and np.asarray(image.getchannel("A")).min() < 255:
+        if not with_alpha and np.asarray(image.getchannel("A")).min() < 255:
             colour = _background(image)
             image = Image.alpha_composite(Image.new("RGBA", image.size, colour), image)
             remarks.append(
                 f"what is transparent is made {colour}, against which the rest shows. If the model was "
                 "trained on another background, save the image with that"
             )
-    fitted = ImageOps.fit(image.convert(_MODES[channels]), (width, height), Image.Resampling.BILINEAR)
-    pixels = np.asarray(fitted)
-    return pixels.transpose(2, 0, 1) if channels_first else pixels, remarks
+    return image, remarks
 
 
 def _background(image: Image.Image) -> str:
