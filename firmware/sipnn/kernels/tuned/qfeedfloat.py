@@ -18,7 +18,16 @@ from .._feed import (
     steps_of,
     target_of,
 )
-from .._feed_float import LOW_BITS, bias_of, high_of, low_of, shift_of, store_scaled_word
+from .._feed_float import (
+    LOW_BITS,
+    bias_of,
+    high_of,
+    low_of,
+    origin_high_of,
+    origin_low_of,
+    shift_of,
+    total_of,
+)
 from ._feed import value_at
 from ._intrinsics import inline, opaque, outline, skip, unrolled, words
 from ._soft_float import SIGN
@@ -37,19 +46,18 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
     _count_zeros(words(zeros))
     for index in range(first_entry(op), end_of_entries(op, steps)):
         at = op[X + AT] + source_of(op, index, steps) * size_of(kind)
-        out = op[Y + AT] + 4 * target_of(op, index, steps)
+        out = skip(a8, op[Y + AT] + 4 * target_of(op, index, steps))
         end = skip(a8, at + count * step)
         if kind == INT32:
-            for done in range(count):
-                store_scaled_word(a8, out + done * apart, at + done * step, entry, 0)
+            _word_lane(out, apart, end, -count * step, step, entry, zeros)
         elif (
             kind == INT16
             and high_of(entry, 0) == 1 << _ONE_BITS
             and low_of(entry, 0) | bias_of(entry, 0) == 0
         ):
-            _exact_lane(skip(a8, out), apart, end, -count * step, step, shift_of(entry, 0), zeros)
+            _exact_lane(out, apart, end, -count * step, step, shift_of(entry, 0), zeros)
         else:
-            _lane(skip(a8, out), apart, end, -count * step, step, kind, entry, zeros)
+            _lane(out, apart, end, -count * step, step, kind, entry, zeros)
         entry = skip(entry, entry_words(kind))
 
 
@@ -69,26 +77,48 @@ def _count_zeros(table: ptr32) -> None:
 @outline
 def _exact_lane(out: ptr8, apart: int, end: ptr8, at: int, step: int, shift: int, zeros: ptr8) -> None:
     """Where the scale is a power of two, as it is by default."""
-    field = 141 + _ONE_BITS - shift << 23
+    field = opaque(141 + _ONE_BITS - shift << 23)
     while True:
         digits = value_at(end, at, INT16)
         bits = field
         if digits < 0:
             digits = opaque(-digits)
-            bits += SIGN
+            bits = opaque(bits + SIGN)
         if digits >> 8:
             count = zeros[digits >> 8]
-            bits += (digits << 8 << count) - (count << 23)
+            words(out)[0] = opaque(bits - (count << 23) + (digits << 8 << count))
         elif digits:
             count = zeros[digits] + 8
-            bits += (digits << 8 << count) - (count << 23)
+            words(out)[0] = bits - (count << 23) + (digits << 8 << count)
         else:
-            bits = 0
-        words(out)[0] = bits
+            words(out)[0] = 0
         out = opaque(skip(out, apart))
         at += step
         if at == 0:
             return
+
+
+@outline
+def _word_lane(out: ptr8, apart: int, end: ptr8, at: int, step: int, entry: ptr32, zeros: ptr8) -> None:
+    high = high_of(entry, 0)
+    low = low_of(entry, 0)
+    bias = bias_of(entry, 0)
+    field = 155 - shift_of(entry, 0) << 23
+    origin_high = origin_high_of(entry, 0)
+    origin = origin_high << 16 | origin_low_of(entry, 0)
+    while at:
+        word = value_at(end, at, INT32)
+        rest = word - origin
+        value = (word >> 16) - origin_high + ((word & 0xFFFF) - (origin & 0xFFFF) >> 16)
+        top = value ^ value >> 31
+        drop = 16 if top >> 15 else 16 - zeros[top >> 8] if top >> 8 else 8 - zeros[top] if top else 0
+        if drop < 16:
+            value = rest >> drop
+        rest -= value << drop
+        total = total_of(value, high, low, (rest * high >> drop) + (bias >> drop))
+        words(out)[0] = _as_float(total, field + (drop << 23), zeros)
+        out = skip(out, apart)
+        at += step
 
 
 @outline
