@@ -3,8 +3,8 @@
 import sys
 
 from .language import const
-from .net import enter, work
-from .record import BEGUN, CYCLES_PER_MS, MOST_CYCLES, STEPPED
+from .net import work
+from .record import BEGUN, CYCLES_PER_MS, MOST_CYCLES, STEP_CYCLES, STEPPED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,10 +34,9 @@ async def _run(net: "Net", read_rows: "ReadRows | None", cycles: int) -> None:
     run = _last_run[0] = _last_run[0] % _MOST_RUNS + STEPPED + 1
     while True:
         with net._lock:
-            enter(net, read_rows, run)
-            if not work(net, cycles):
+            net._op[STEP_CYCLES] = cycles
+            if not work(net, read_rows, run):
                 return
-            net._op[BEGUN] = run
         await asyncio.sleep(0)
         if net._op[BEGUN] != run:
             raise RuntimeError("this run was abandoned, as the model was given another input, reset or run")

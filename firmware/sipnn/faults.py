@@ -1,14 +1,14 @@
 """The error of a run that cannot read its weights. It is imported only when one occurs."""
 
 from .errors import DamagedModelError
-from .record import AFRESH, DECODE, LINE, READ_AT, STAGE
+from .record import BETWEEN_STEPS, DECODE, LINE, READ_AT, STAGE
 
 
 def explain(error: object, path: str, op: memoryview) -> None:
     """Raise a better error if this one came from reading. Layers' names take no heap, so read its name."""
     if op[STAGE] < DECODE:
         return
-    op[STAGE] = AFRESH
+    op[STAGE] = BETWEEN_STEPS
     line = op[LINE]
     layer = "the layer"
     try:

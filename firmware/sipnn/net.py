@@ -3,17 +3,16 @@
 from .arena_lock import shared_locks
 from .parts import import_part
 from .record import (
-    AFRESH,
+    ASKED,
     BEGUN,
-    BUDGET,
-    PAUSED,
+    CALL_AGAIN,
+    DONE,
     READ,
     READ_AT,
     READ_SIZE,
-    RUN_CYCLES,
-    STAGE,
     STEP_CYCLES,
     STEPPED,
+    WHOLE,
     WINDOW,
 )
 
@@ -54,7 +53,7 @@ class Net:
     _proceed: "Callable[..., int]"
     _calls: "dict[int, tuple[Any, ...]]"  # what the scheduler may ask for: a function and its arguments
     _lock: "ArenaLock"
-    _read_rows: "ReadRows | None"
+    _read_rows: "Any"  # the last run's; or the net itself, once it is closed or another has used the arena
     _closed: bool
 
     def run(self, read_rows: "ReadRows | None" = None) -> None:
@@ -63,7 +62,7 @@ class Net:
         A model converted with --input-rows calls `read_rows(view)` for each row of its input in turn.
         """
         with self._lock:
-            whole_run(self, read_rows)
+            work(self, read_rows, WHOLE)
 
     def run_async(
         self, read_rows: "ReadRows | None" = None, every_ms: float = 5
@@ -77,7 +76,8 @@ class Net:
     def step(self, read_rows: "ReadRows | None" = None) -> bool:
         """Do a small part of a run, and return whether more is left. `set()` and `reset()` abandon it."""
         with self._lock:
-            return _step(self, read_rows)
+            self._op[STEP_CYCLES] = 0
+            return work(self, read_rows, STEPPED)
 
     def predict(self, *values: "Sequence[float]") -> list[float]:
         """Take a flat sequence of real numbers for each input, and return the first output's."""
@@ -98,8 +98,10 @@ class Net:
 
     def close(self) -> None:
         if not self._closed:
-            self._closed = True
+            self._closed, self._read_rows = True, self
             self._source.close()
+            if self._lock.user is self:
+                self._lock.user = None
             self._lock.nets -= 1
             if not self._lock.nets:
                 shared_locks.pop(self._lock.key, None)
@@ -119,50 +121,43 @@ class Net:
 # words of variables and stack: beyond that, the interpreter takes them from the heap.
 
 
-def whole_run(net: Net, read_rows: "ReadRows | None") -> None:
-    enter(net, read_rows, 0)
-    while work(net, RUN_CYCLES):
-        pass
-
-
-def _step(net: Net, read_rows: "ReadRows | None") -> bool:
-    enter(net, read_rows, STEPPED)
-    more = work(net, 0)
-    net._op[BEGUN] = STEPPED * more
-    return more
-
-
-def enter(net: Net, read_rows: "ReadRows | None", run: int) -> None:
-    """Go on with the run of that number if it is the one that has begun. Otherwise start afresh."""
-    if net._closed:
-        net._check_open()
+def work(net: Net, read_rows: "ReadRows | None", due: int = WHOLE) -> bool:
+    """Go on with the run of that number if it has paused, or else start it. Return whether more is left."""
+    op = net._op
     if read_rows is not net._read_rows:
-        if read_rows is not None and not net.inputs[0]._rows:
-            raise ValueError("read_rows needs a model converted with --input-rows")
-        net._read_rows = read_rows
-    op = net._op
-    if not run or run != op[BEGUN]:
-        op[STAGE] = AFRESH
-    op[BEGUN] = 0  # so that a run does not go on after an exception
-    if net._lock.user is not op:
-        if op[STAGE] != AFRESH:
-            raise RuntimeError("another model used the arena in mid-run; fill the inputs and start again")
-        net._lock.user, net._lock.path = op, net._path
-
-
-def work(net: Net, cycles: int) -> bool:
-    """For about so many cycles. Return whether more is left."""
-    op = net._op
-    op[STEP_CYCLES] = cycles
-    op[BUDGET] = cycles >> 1  # the step that uses it up may take as long again
+        enter(net, read_rows, due)
+    op[ASKED] = due
     while True:
         due = net._proceed(op, net._table, net._arena, net._weights, net._state)
         if due == READ:
             net._read(op[READ_AT], net._windows[op[WINDOW]], op[READ_SIZE])
-        elif due < 0:
-            return due == PAUSED
-        else:
+        elif due == DONE:
+            return False
+        elif due >= 0:
             _call(net._calls[due])
+        elif due != CALL_AGAIN:
+            return True
+
+
+whole_run = work
+
+
+def enter(net: Net, read_rows: "ReadRows | None", run: int) -> None:
+    """Take the arena, and abandon any run but the one of that number."""
+    net._check_open()
+    if read_rows is not None and not net.inputs[0]._rows:
+        raise ValueError("read_rows needs a model converted with --input-rows")
+    op, user = net._op, net._lock.user
+    if run != op[BEGUN]:
+        op[BEGUN] = 0
+    if user is not net:
+        if op[BEGUN]:
+            op[BEGUN] = 0
+            raise RuntimeError("another model used the arena in mid-run; fill the inputs and start again")
+        if user:
+            user._read_rows = user
+        net._lock.user = net
+    net._read_rows = read_rows
 
 
 def _call(words: "tuple[Any, ...]") -> None:

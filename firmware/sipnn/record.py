@@ -47,6 +47,9 @@ RECORD_SIZE = 81
 # FLAGS
 JOINS = 1  # takes turns, tick by tick, with the next operation
 RESIDENT = 2  # keeps its window between ticks
+READ_EARLIER = 4  # its weights came with those of an earlier operation
+KEPT = 8  # nothing else uses its window, so its weights may stay there between runs
+AHEAD_SHIFT = 4  # above the flags: the bytes of later operations' weights that it reads with its own
 
 # After the record, what the scheduler keeps for a whole run.
 STAGE = RECORD_SIZE
@@ -54,8 +57,12 @@ STEP_CYCLES = STAGE + 1  # about how long one call of a kernel may take
 BUDGET = STAGE + 2  # the cycles left until a pause
 CODE = STAGE + 3  # the next kernel's number among those that it is joined with
 BEGUN = STAGE + 4  # the number of the run that has paused, or 0
-STEPPED = 1  # that of a run by `step()`
-KERNEL_FACTS = STAGE + 5  # for each kernel, its CODE, these flags, and its cycles for a unit of work
+RUN = STAGE + 5  # the number of the run under way
+ASKED = STAGE + 6  # that of the run to go on with or to start, until the scheduler has seen it
+WHOLE = 1  # the number of a run by `run()`
+STEPPED = 2  # and by `step()`
+UNREAD = STAGE + 7  # the FLAGS with which an operation's weights are in its window already
+KERNEL_FACTS = STAGE + 8  # for each kernel, its CODE, these flags, and its cycles for a unit of work
 JOINED = 256  # with the scheduler
 ON_STATE = 512
 HAS_TENSORS = 1024
@@ -63,20 +70,20 @@ SLIDES = 2048
 CYCLES_SHIFT = 12
 
 # STAGE
-AFRESH = 0
-BETWEEN_STEPS = 1
-AFTER_STATE = 2  # no pause here, so that a run changes all of the state or none
-DECODE = 3  # the interpreter reads weights only ahead of these two
-COMPUTE = 4
+BETWEEN_STEPS = 0
+AFTER_STATE = 1  # no pause here, so that a run changes all of the state or none
+DECODE = 2  # the interpreter reads weights only ahead of these two
+COMPUTE = 3
 
 CYCLES_PER_MS = 125000
-RUN_CYCLES = 10 * CYCLES_PER_MS  # so that Ctrl-C and callbacks need not wait for a whole layer
+RUN_CYCLES = 4 * CYCLES_PER_MS  # so that Ctrl-C and callbacks need not wait for a whole layer
 MOST_CYCLES = 1 << 28
 
 # What the scheduler returns, or else a kernel's index.
-DONE = -1
-PAUSED = -2
-READ = -3
+READ = -1
+DONE = -2
+PAUSED = -3
+CALL_AGAIN = -4  # in place of a pause in a WHOLE run: the interpreter has now seen to what was pending
 IN_WINDOW = 256
 
 MAX_TICKS = 32767

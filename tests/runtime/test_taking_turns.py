@@ -160,7 +160,7 @@ def test_a_callback_may_not_enter_a_running_net(device, call):
 
 
 def test_a_callback_may_not_read_a_label_between_a_run_s_seek_and_its_read(device):
-    device.exec(INTERRUPTED + "net = sipnn.load('model.param', stream); labels = net.labels")
+    device.exec(INTERRUPTED + "net = sipnn.load('model.param', stream, bytearray(8192)); labels = net.labels")
     device.exec("stream.callbacks.append(lambda: labels[3])")
     assert ask(device, "failure(lambda: filled_run(net))").startswith("RuntimeError: another thread")
     assert ask(device, "labels[3], filled_run(net), net.close()") == ("three", None, None)

@@ -24,15 +24,22 @@ _ROW_FOR_ROW = ("QAdd", "QTable", "QConcat", "QBinary", "QSoftmax")
 
 
 class _Line:
-    def __init__(self, layer, numbers, builder):
+    def __init__(self, layer, numbers, builder, stored_at):
         self.layer, self.inputs, self.fresh = layer, builder.inputs, builder.fresh
         self.scratch_size, self.units = builder.scratch_size, builder.windows
         self.scratch, self.window, self.window_size, flags, self.band, self.lag, self.period = numbers[:7]
         self.joins, self.resident = flags & 1, flags & 2
+        self.read_earlier, self.kept, self.ahead = flags & 4, flags & 8, flags >> 4
+        self.stored_at = stored_at
         self.role = layer.params.get(20) if layer.kind in ("Input", "Noop") else None
         in_bands = layer.kind in _SLIDING + _ROW_FOR_ROW or self.role == 2
         self.rows = _height(self.fresh[0][0]) if in_bands else 1
         self.in_bands = in_bands
+
+    def weights(self, more=0):
+        """The addresses of the window and of `more` bytes, and marks that tell places in the .bin apart."""
+        within = np.arange((len(self.layer.weights) if self.kept else self.window_size) + more)
+        return self.window + within, -2 - self.stored_at - within
 
     def done(self, ticks):
         return min(self.rows, max(0, (ticks * (self.band or self.rows) - self.lag) // self.period))
@@ -76,8 +83,15 @@ def audit(layers, plan):
         builder.read()
         builder.add(numbers, build_layer)
         if numbers or layer.kind == "Noop":
-            lines.append(_Line(layer, numbers or [0, 0, 0, 0, 0, 0, 1], builder))
+            lines.append(
+                _Line(
+                    layer, numbers or [0, 0, 0, 0, 0, 0, 1], builder, builder.weights_at - len(layer.weights)
+                )
+            )
     memory = _Memory(plan.arena_size)
+    kept = [line.weights() for line in lines if line.kept]
+    for weights in kept:
+        memory.write(*weights)
     ports = [line for line in lines if line.role == 1]
     for blob, _ in (each for line in ports for each in line.fresh):
         memory.write(*memory.places(blob, range(_height(blob))))
@@ -90,6 +104,8 @@ def audit(layers, plan):
     assert not group
     for blob in (each for line in ports for each in line.inputs):
         memory.check(*memory.places(blob, range(_height(blob))), "an output")
+    for weights in kept:
+        memory.check(*weights, "weights that are to stay")
 
 
 def _run_group(group, memory):
@@ -108,11 +124,13 @@ def _take_turn(line, rows, memory):
     for _, addresses, marks in reads:
         memory.check(addresses, marks, f"an input of {name}")
     scratch = np.arange(line.scratch, line.scratch + line.scratch_size), -1
-    window = np.arange(line.window, line.window + line.window_size), -id(line)
+    window = line.weights()
     assert all(unit <= line.window_size for unit, _ in line.units)
     assert not line.resident or all(unit * count <= line.window_size for unit, count in line.units)
-    if rows[0] == 0 or not line.resident:
-        memory.write(*window)
+    if line.kept:
+        memory.check(*window, f"the kept weights of {name}")
+    if not line.read_earlier and (rows[0] == 0 or not line.resident):
+        memory.write(*line.weights(line.ahead))
     memory.write(*scratch)
     written = [scratch, window]
     for blob, over in line.fresh:

@@ -2,12 +2,14 @@
 
 from ..language import const, ptr32
 from ..record import (
+    AHEAD_SHIFT,
     AT,
     BAND,
     CHANNELS,
     DECODER,
     DECODER_ARGUMENT,
     DILATION_H,
+    FLAGS,
     HEIGHT,
     KERNEL,
     KERNEL_H,
@@ -17,6 +19,7 @@ from ..record import (
     PAD_TOP,
     PAD_VALUE,
     PERIOD,
+    READ_EARLIER,
     RING,
     ROWS,
     SCRATCH,
@@ -43,15 +46,18 @@ def head_is_sound(op: ptr32, end: int, weights_size: int) -> int:
             return 0
     if not (0 < op[BAND] <= MAX_TICKS and _fits(op[LAG], op[ROWS], op[PERIOD], MAX_TICKS)):
         return 0
+    if op[FLAGS] >= READ_EARLIER and (op[DECODER] or op[SLICE] != op[UNITS] or op[UNITS] == 0):
+        return 0
     if op[UNITS] == 0:
         return 1
+    ahead = op[FLAGS] >> AHEAD_SHIFT
     if op[DECODER] == 0 and (op[STORED_UNIT] != op[UNIT_SIZE] or (op[STORED_AT] | op[UNIT_SIZE]) & 3):
         return 0
     if op[SLICE] > op[UNITS] or op[STORED_UNIT] > op[UNIT_SIZE] or op[WINDOW] & 3:
         return 0
-    if _fits(op[STORED_AT], op[UNITS], op[STORED_UNIT], weights_size) == 0:
+    if _fits(op[STORED_AT], op[UNITS], op[STORED_UNIT], weights_size - ahead) == 0:
         return 0
-    return _fits(op[WINDOW], op[SLICE], op[UNIT_SIZE], end)
+    return _fits(op[WINDOW], op[SLICE], op[UNIT_SIZE], end - ahead)
 
 
 def tensors_are_sound(op: ptr32, form: int, end: int) -> int:

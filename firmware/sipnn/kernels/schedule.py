@@ -2,13 +2,16 @@
 
 from ..language import const, ptr8, ptr32
 from ..record import (
-    AFRESH,
     AFTER_STATE,
+    AHEAD_SHIFT,
+    ASKED,
     BAND,
     BAND_END,
     BAND_START,
+    BEGUN,
     BETWEEN_STEPS,
     BUDGET,
+    CALL_AGAIN,
     CHANNELS,
     CODE,
     COMPUTE,
@@ -40,6 +43,8 @@ from ..record import (
     ROW,
     ROW_END,
     ROWS,
+    RUN,
+    RUN_CYCLES,
     SLICE,
     SLIDES,
     STAGE,
@@ -52,38 +57,41 @@ from ..record import (
     UNIT_END,
     UNIT_SIZE,
     UNITS,
+    UNREAD,
     WEIGHTS,
+    WHOLE,
     WIDTH,
     WINDOW,
     Y,
 )
-from ._table import unpack
+from ._table import unpack_whole
 
 # Rough costs, which only decide how often a run pauses. Work is counted in multiply-accumulates.
-_CYCLES_OF_A_STEP = const(1500)
-_CYCLES_OF_A_BYTE_READ = const(6)
+_CYCLES_OF_A_STEP = const(600)
+_CYCLES_OF_A_BYTE_READ = const(5)
 _WORK_OF_AN_OUTPUT = const(6)
 _PIXELS_OF_A_FLOAT_ROW = const(16)
 _MOST_WORK = const(1 << 19)  # times the cycles of any kernel, it stays within 31 bits
 
 
 def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
-    """Go on until the interpreter is needed. Return DONE, PAUSED, READ, or the index of a kernel to call.
+    """Go on until the interpreter is needed. Return what it is to do, which may be a kernel's index.
 
     IN_WINDOW is added to that index if the kernel's weights are in the arena.
     """
-    if op[STAGE] == AFRESH:
-        for index in range(TABLE_SIZE):
-            op[index] = 0
-        op[UNITS] = 0
-        op[FLAGS] = 0
-        op[STAGE] = BETWEEN_STEPS
+    if op[ASKED]:
+        _begin(op)
     while True:
         if op[STAGE] < DECODE:
             if op[BUDGET] < 0 and op[STAGE] == BETWEEN_STEPS and _has_more(op):
-                return PAUSED
+                if op[RUN] != WHOLE:
+                    op[BEGUN] = op[RUN]
+                    return PAUSED
+                op[BUDGET] = RUN_CYCLES >> 1
+                return CALL_AGAIN
             read = _next_step(op, table)
             if read < 0:
+                op[BUDGET] = RUN_CYCLES >> 1
                 return DONE
             op[STAGE] = DECODE if read and op[DECODER] else COMPUTE
             if read:
@@ -96,6 +104,23 @@ def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
         if facts & JOINED == 0:
             return kernel + in_window
         _call_kernel(op, a8, state if facts & ON_STATE else a8 if in_window else w8)
+
+
+def _begin(op: ptr32) -> None:
+    run = op[ASKED]
+    if run != op[BEGUN]:
+        for index in range(TABLE_SIZE):
+            op[index] = 0
+        op[UNITS] = 0
+        op[FLAGS] = 0
+        op[STAGE] = BETWEEN_STEPS
+    if run == WHOLE:
+        op[STEP_CYCLES] = RUN_CYCLES  # its BUDGET is ready, unless `sipnn bench` has cut that short
+    else:
+        op[BUDGET] = op[STEP_CYCLES] >> 1  # the step that uses it up may take as long again
+    op[RUN] = run
+    op[BEGUN] = 0  # so that a run does not go on after an exception
+    op[ASKED] = 0
 
 
 def _has_more(op: ptr32) -> int:
@@ -119,12 +144,17 @@ def _next_step(op: ptr32, table: ptr8) -> int:
         else:
             return -1
         op[ROW] = op[BAND_START]
-        op[UNIT_END] = op[UNITS] if _is_in_place(op) else min(op[UNIT] + op[SLICE], op[UNITS])
-        op[READ_AT] = op[STORED_AT] + op[UNIT] * op[STORED_UNIT]
-        op[READ_SIZE] = (op[UNIT_END] - op[UNIT]) * op[STORED_UNIT]
-        op[WEIGHTS] = op[READ_AT] if _is_in_place(op) else op[WINDOW]
-        if _is_in_place(op) == 0 and (op[ROW] == 0 or op[FLAGS] & RESIDENT == 0):
-            read = op[READ_SIZE]
+        at = op[STORED_AT] + op[UNIT] * op[STORED_UNIT]
+        if _is_in_place(op):
+            op[UNIT_END] = op[UNITS]
+            op[WEIGHTS] = at
+        else:
+            op[UNIT_END] = min(op[UNIT] + op[SLICE], op[UNITS])
+            op[WEIGHTS] = op[WINDOW]
+            if op[FLAGS] & (op[UNREAD] | RESIDENT if op[ROW] else op[UNREAD]) == 0:
+                read = (op[UNIT_END] - op[UNIT]) * op[STORED_UNIT] + (op[FLAGS] >> AHEAD_SHIFT)
+                op[READ_AT] = at
+                op[READ_SIZE] = read
     _take_rows(op, min(read, _MOST_WORK) * _CYCLES_OF_A_BYTE_READ)
     return read
 
@@ -166,11 +196,17 @@ def _next_band(op: ptr32, table: ptr8) -> int:
                 op[TICK] = 0
                 op[GROUP] = op[NEXT]
             op[PENDING] = 0
-        if unpack(op, table) == 0:
+        if op[NEXT] == op[TABLE_SIZE]:
             return 0
+        unpack_whole(op, table)  # as the proof has shown
         progress = op[TICK] * op[BAND] - op[LAG]
-        op[BAND_START] = max(progress, 0) // op[PERIOD]
-        op[BAND_END] = min(max(progress + op[BAND], 0) // op[PERIOD], op[ROWS])
+        start = max(progress, 0)
+        end = max(progress + op[BAND], 0)
+        if op[PERIOD] > 1:  # which is rare, and some cores divide slowly
+            start //= op[PERIOD]
+            end //= op[PERIOD]
+        op[BAND_START] = start
+        op[BAND_END] = min(end, op[ROWS])
         if op[BAND_END] < op[ROWS]:
             op[PENDING] = 1
         if op[BAND_START] < op[BAND_END]:

@@ -3,7 +3,7 @@
 from array import array
 
 from ..errors import require
-from ..record import KERNEL, LENGTH
+from ..record import KEPT, KERNEL, LENGTH, READ_EARLIER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,9 +32,12 @@ def record_operation(
     if builder.plan is None:
         return
     flags, band, lag, period = timing or [builder.planned(index) for index in range(3, 7)]
+    # The higher flags are about the line's weights.
+    flags = flags % READ_EARLIER | (builder.planned(3) & -READ_EARLIER if units else 0)
+    window = builder.planned(1) + (stored_at - builder.weights_start if flags & KEPT else 0)
     most = min(builder.planned(2) // unit, units) if units else 0
     record = [builder.index_of(kernel), builder.params.lines.number, flags, rows, band or rows, lag, period]
-    record += (units, stored_at, stored_unit, unit, most, builder.planned(1))
+    record += (units, stored_at, stored_unit, unit, most, window)
     record += (builder.index_of(decoder[0]) + 1, decoder[2]) if decoder else (0, 0)
     record.append(builder.scratch_size)
     record += fields

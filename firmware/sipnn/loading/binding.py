@@ -4,14 +4,19 @@ import struct
 from array import array
 
 from ..errors import require
-from ..net import Net
+from ..net import Net, enter
 from ..parts import import_part, pack_of, tidy
 from ..record import (
+    BUDGET,
     IN_PLACE,
     IN_WINDOW,
+    KEPT,
     KERNEL_FACTS,
     RAW_SHIFT,
+    READ_EARLIER,
+    RUN_CYCLES,
     TABLE_SIZE,
+    UNREAD,
 )
 from ..tensor import Tensor
 from .arena import Bounds, lock_of, place, take_arena
@@ -29,7 +34,8 @@ if TYPE_CHECKING:
     from .model import Model, Port
 
 
-def bind(path: str, model: "Model", source: "Source", given: bytearray | None) -> Net:
+def bind(path: str, model: "Model", source: "Source", given: bytearray | None, keeps: bool) -> Net:
+    """With `keeps`, weights stay in the arena where the plan has room for that."""
     operations = [import_part("ops." + name) for name in model.kernels]
     prefer_packs(path, model.kernels)
     schedule = import_part("kernels.schedule")
@@ -40,6 +46,8 @@ def bind(path: str, model: "Model", source: "Source", given: bytearray | None) -
     op = memoryview(array("i", bytes(4 * (KERNEL_FACTS + len(kernels)))))
     op[TABLE_SIZE] = model.table_size
     op[IN_PLACE] = source.buffer is not None
+    op[BUDGET] = RUN_CYCLES >> 1
+    op[UNREAD] = READ_EARLIER | KEPT * keeps
     bounds = Bounds(model)
     windows = prove(model, bounds, operations, op, source.size)
     require(model.inputs and model.outputs and 0 <= model.state_size <= model.arena_size)
@@ -58,15 +66,17 @@ def bind(path: str, model: "Model", source: "Source", given: bytearray | None) -
     net._path, net._source, net._table = path, source, memoryview(model.table)
     net._state = memoryview(bytearray(model.state_size))
     net._proceed = schedule.proceed
-    net._read, net._read_rows = source.read, None
+    net._read, net._read_rows = source.read, net
     net._closed = False
     net._labels, net.verified = model.labels, model.verified
     net.inputs = [_tensor(net, port) for port in model.inputs]
     net.outputs = [_tensor(net, port) for port in model.outputs]
     net._arena = arena = take_arena(model.arena_size, given)
     net._weights = arena if source.buffer is None else source.buffer
-    for at in windows:
+    for at, kept in windows.items():
         windows[at] = arena[at:]
+        if kept and keeps:
+            source.read(kept[0], windows[at], kept[1])
     for tensor, port in zip(net.inputs + net.outputs, model.inputs + model.outputs):
         place(tensor, port, bounds)
         if port[4] >> RAW_SHIFT:
@@ -77,6 +87,8 @@ def bind(path: str, model: "Model", source: "Source", given: bytearray | None) -
             _add_calls(net, index, operations[index], kernel)
         if not (kernel or pack_of("ops." + model.kernels[index])):
             still_used.append("ops")
+    if not net._lock.nets:
+        enter(net, None, 0)
     net._lock.nets += 1
     return net
 

@@ -6,15 +6,20 @@ from ..errors import ModelError, require
 from ..kernels.proving import UNSOUND, next_sound
 from ..language import const
 from ..record import (
+    AHEAD_SHIFT,
     ARGUMENTS,
     DECODER,
     DECODER_ARGUMENT,
+    FLAGS,
     IN_WINDOW,
+    KEPT,
     LENGTH,
     LINE,
     NEXT,
+    READ_EARLIER,
     ROWS,
     SCRATCH_SIZE,
+    STORED_AT,
     STORED_UNIT,
     UNIT_SIZE,
     UNITS,
@@ -37,7 +42,9 @@ _TENSOR = const(5)  # fields in a record
 def prove(
     model: "Model", bounds: "Bounds", operations: "list[Any]", op: memoryview, weights_size: int
 ) -> "dict[int, Any]":
-    """Raise unless every record is safe. The result's keys are where windows start.
+    """Raise unless every record is safe. The result's keys are where reads put weights.
+
+    Its values are the place in the .bin and the size of weights that may stay there, or else 0.
 
     `next_sound` proves natively what all records share, and the tensors. The rest is each operation's own.
     """
@@ -62,8 +69,12 @@ def prove(
             if kernel < 0:
                 break
             units = op[UNITS]
-            if units:
-                windows[op[WINDOW]] = None
+            flags = op[FLAGS]
+            if units and not flags & READ_EARLIER:
+                windows[op[WINDOW]] = flags & KEPT and (
+                    op[STORED_AT],
+                    units * op[STORED_UNIT] + (flags >> AHEAD_SHIFT),
+                )
             int8_call = int8_calls[kernel]
             if op[DECODER] or not int8_call:
                 bounds.rows, bounds.unit, bounds.units = op[ROWS], op[UNIT_SIZE], units

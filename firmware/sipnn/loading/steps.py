@@ -23,6 +23,7 @@ def load(param: str, weights: "Any", arena: bytearray | None, verify: str, input
     param = located(param)
     find_packs(param)
     trusts_snapshot = True
+    keeps = arena is None and verify != "always"  # the application may use its own arena between runs
     while True:
         model, source = (
             import_part("loading.loader").Loading(param, weights).read(verify, input_shape, trusts_snapshot)
@@ -31,7 +32,7 @@ def load(param: str, weights: "Any", arena: bytearray | None, verify: str, input
         size = 0
         try:
             import_part("kernels.proving")  # by itself, as an import within an import takes more heap
-            net: Net = import_part("loading.binding").bind(param, model, source, arena)
+            net: Net = import_part("loading.binding").bind(param, model, source, arena, keeps)
             source = None
             return net
         except NoRoomError as error:

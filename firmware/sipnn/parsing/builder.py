@@ -76,6 +76,7 @@ class Builder:
 
     def add(self, plan: "list[int] | None", build: "Callable[[Builder], None]") -> None:
         self.plan = plan
+        self.weights_start = self.weights_at
         self.outputs: list[Blob] = []
         self.fresh: list[tuple[Blob, tuple[Blob, ...]]] = []  # each with the inputs that it may overwrite
         self.scratch_size = 0

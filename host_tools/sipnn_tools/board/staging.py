@@ -57,9 +57,9 @@ def staged(
 
 
 def load_on(device: Device, model: ModelFiles) -> None:
-    """Makes the global `net`. The arena comes first, while the heap is still in one piece."""
+    """Makes the global `net`, with an arena of its own, in which a small model keeps its weights."""
     try:
-        device.exec(f"arena = bytearray({model.arena_size})")
+        device.exec(f"bytearray({model.arena_size})\nimport gc\ngc.collect()")
     except DeviceError as error:
         if "MemoryError" not in error.traceback:
             raise
@@ -67,9 +67,7 @@ def load_on(device: Device, model: ModelFiles) -> None:
             f"{device.name} has no room for the model's arena of {model.arena_size} bytes. Convert the model "
             "for this board with --board, or with a smaller --arena."
         ) from None
-    execute(
-        device, f"import sipnn\nnet = sipnn.load({PARAM!r}, None, arena, input_shape={model.input_shape!r})"
-    )
+    execute(device, f"import sipnn\nnet = sipnn.load({PARAM!r}, input_shape={model.input_shape!r})")
 
 
 def execute(device: Device, code: str) -> str:

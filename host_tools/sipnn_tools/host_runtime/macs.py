@@ -9,9 +9,8 @@ from sipnn.kernels._patch import GROUPS
 from sipnn.ops._floats import check_window
 from sipnn.ops.qrecurrent import GATES
 from sipnn.record import (
-    AFRESH,
     ARGUMENTS,
-    BUDGET,
+    ASKED,
     CHANNELS,
     DONE,
     HEIGHT,
@@ -20,14 +19,12 @@ from sipnn.record import (
     KERNEL_H,
     KERNEL_W,
     LINE,
-    MOST_CYCLES,
     ROW,
     ROWS,
-    STAGE,
-    STEP_CYCLES,
     UNIT,
     UNIT_SIZE,
     UNITS,
+    WHOLE,
     X,
     Y,
 )
@@ -40,9 +37,8 @@ def macs_by_line(loaded: HostNet) -> Counter[int]:
     net = loaded.net
     op = net._op
     counts: Counter[int] = Counter()
-    op[STAGE], op[STEP_CYCLES] = AFRESH, MOST_CYCLES
+    op[ASKED] = WHOLE
     while (due := net._proceed(op, net._table, net._arena, net._weights, net._state)) != DONE:
-        op[BUDGET] = MOST_CYCLES
         if (
             due >= 0 and due % IN_WINDOW == op[KERNEL] and op[ROW] == op[UNIT] == 0
         ):  # an operation's first step

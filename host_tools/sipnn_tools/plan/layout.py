@@ -5,8 +5,9 @@ The pool is used afresh in every turn: for scratch, the window, and rows that do
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from sipnn.record import JOINS, RESIDENT
 from sipnn_tools.plan.placement import Moment, Placed, peak, place
@@ -26,10 +27,17 @@ class Layout:
 
 
 def lay_out(
-    fits: list[Fit], least_window: Callable[[Step], int], limit: float = math.inf, roomy: bool = False
+    fits: list[Fit],
+    least_window: Callable[[Step], int],
+    limit: float = math.inf,
+    roomy: bool = False,
+    elsewhere: Mapping[Step, int] = MappingProxyType({}),
 ) -> Layout | None:
-    """In as few bytes as hold those windows, or if `roomy`, in as many up to the limit as are of use."""
-    pools = [_Pool(fit, least_window) for fit in fits]
+    """In as few bytes as hold those windows, or if `roomy`, in as many up to the limit as are of use.
+
+    The steps in `elsewhere` have windows of those sizes, which the caller places.
+    """
+    pools = [_Pool(fit, least_window, elsewhere) for fit in fits]
     moments = [pool.moment() for pool in pools]
     found = place(moments, int(min(limit, peak(moments, roomy=True))) if roomy else 0, limit)
     if not found:
@@ -41,18 +49,22 @@ def lay_out(
 
 
 class _Pool:
-    def __init__(self, fit: Fit, least_window: Callable[[Step], int]) -> None:
-        self._fit = fit
+    def __init__(self, fit: Fit, least_window: Callable[[Step], int], elsewhere: Mapping[Step, int]) -> None:
+        self._fit, self._elsewhere = fit, elsewhere
         group = fit.group
         self._lasting = [buffer for buffer, ring in group.rings.items() if ring.lasts]
-        self._residents = sorted(fit.residents)
+        self._residents = [turn for turn in sorted(fit.residents) if group.steps[turn] not in elsewhere]
         passing = [buffer for buffer, ring in group.rings.items() if not ring.lasts]
         self._turns = [
             Moment(
                 {each: group.rings[each].size for each in passing if each.first == group.start + turn},
                 [each for each in passing if each.last == group.start + turn],
                 [step.scratch],
-                *((0, 0) if turn in fit.residents else (least_window(step), step.most_window)),
+                *(
+                    (0, 0)
+                    if turn in fit.residents or step in elsewhere
+                    else (least_window(step), step.most_window)
+                ),
             )
             for turn, step in enumerate(group.steps)
         ]
@@ -83,10 +95,12 @@ class _Pool:
             step = group.steps[turn]
             places |= {buffer: pool_at + at for buffer, at in inner.blocks.items()}
             resident = turn in fit.residents
-            windows.append(step.most_window if resident else _evened(step, inner.elastic_size))
+            windows.append(
+                step.most_window if resident else _evened(step, self._elsewhere.get(step, inner.elastic_size))
+            )
             numbers = [
                 pool_at + inner.pieces[0] if step.scratch else 0,
-                places[turn] if resident else pool_at + inner.elastic_at if step.units else 0,
+                places[turn] if turn in places else pool_at + inner.elastic_at if step.units else 0,
                 windows[-1],
                 JOINS * (step is not group.steps[-1]) | RESIDENT * resident,
                 *(group.timings[turn] if len(group.steps) > 1 else RowTiming(0)),
@@ -96,7 +110,7 @@ class _Pool:
             layout.numbers[step] = numbers
         kept = sum(windows[turn] for turn in self._residents)
         for turn, step in enumerate(group.steps):
-            window = kept + (0 if turn in fit.residents else windows[turn])
+            window = kept + (0 if turn in fit.residents or step in self._elsewhere else windows[turn])
             layout.usage[step] = Usage(group.held + group.passing[turn] - step.scratch, step.scratch, window)
         layout.cost += fit.cost(windows)
 

@@ -9,6 +9,7 @@ from sipnn_tools.plan.layout import Layout, lay_out
 from sipnn_tools.plan.notes import input_notes, shrinking_notes
 from sipnn_tools.plan.result import ArenaTooSmallError, Plan, Usage
 from sipnn_tools.plan.search import Search
+from sipnn_tools.plan.shelf import keeping, reading_together
 from sipnn_tools.plan.survey import Step, Survey, survey
 from sipnn_tools.plan.windows import Fit
 from sipnn_tools.program import Layer
@@ -19,6 +20,8 @@ _NEARLY_AS_FAST = 1.02
 _HALVINGS = 4
 _WORTH_SHRINKING = 0.75
 _STILL_WORTH_IT = 1.015  # beyond the first quarter, which leaves room for the estimate's own error
+# Unasked, the arena grows by at most so many bytes, to bring the work down to that share.
+_FOR_KEEPING, _FOR_READING_TOGETHER, _WORTH_GROWING = 12 << 10, 3 << 10, 0.9
 
 
 def plan(
@@ -43,17 +46,37 @@ class Planner:
         self._unfused = unfused
 
     def plan(self, arena: int | None = None, ceiling: int | None = None) -> Plan:
-        return self._finished(self._fastest(arena, ceiling))
+        best = self._fastest(arena, ceiling)
+        if arena is not None:
+            budget = min(arena, math.inf if ceiling is None else ceiling) - SLACK
+            shelved = (
+                keeping(best, budget),
+                keeping(self._unfused, budget),
+                reading_together(self._unfused, budget),
+            )
+            best = min([best, *filter(None, shelved)], key=lambda each: each.cost)
+        return self._finished(best)
 
     def thrifty(self, ceiling: int | None = None) -> Plan:
-        """As `plan`, but with an arena that is smaller by a quarter or more, if that costs under 2 %."""
+        """As `plan`, but with an arena that is smaller by a quarter or more, if that costs under 2 %.
+
+        A small model gets a slightly larger one, if that spares it much reading.
+        """
         fastest = self._fastest(None, ceiling)
+        most = math.inf if ceiling is None else ceiling - SLACK
+        shelved = (
+            keeping(self._unfused, min(fastest.size + _FOR_KEEPING, most), in_part=False),
+            reading_together(self._unfused, min(fastest.size + _FOR_READING_TOGETHER, most)),
+        )
+        for each in shelved:
+            if each and each.cost <= fastest.cost * _WORTH_GROWING:
+                return self._finished(each)
         budget = int((fastest.size + SLACK) * _WORTH_SHRINKING) - SLACK & -4
         affordable = fastest.cost * _NEARLY_AS_FAST
         if _cost_within(self._search, budget) < affordable and self._smallest.size <= budget:
             least = _least_budget(self._search, self._smallest.size, budget, fastest.cost * _STILL_WORTH_IT)
-            for each in dict.fromkeys((least, budget)):
-                if (layout := _squeezed(self._search, self._smallest, each)).cost < affordable:
+            for size in dict.fromkeys((least, budget)):
+                if (layout := _squeezed(self._search, self._smallest, size)).cost < affordable:
                     return self._finished(layout)
         return self._finished(fastest)
 

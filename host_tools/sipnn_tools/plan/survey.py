@@ -52,6 +52,7 @@ class Step:
     units: list[tuple[int, int]]  # for each operation with weights: a unit's size, and how many there are
     least_window: int
     most_window: int
+    stored: range  # its weights in the .bin, if its operations can use them as they lie; otherwise empty
     dying: list[Buffer] = field(default_factory=list)  # what nothing needs after it
 
     @cached_property
@@ -84,7 +85,7 @@ def survey(lines: list[Layer], window: int | None = None) -> Survey:
         builder = _observing_builder()(params, source, 0)
         for index, line in enumerate(lines):
             start = builder.weights_at
-            builder.rows = []
+            builder.rows, builder.stored = [], []
             builder.read()
             builder.add(None, runtime("layers").build_layer)
             if builder.weights_at - start != len(line.weights):
@@ -108,10 +109,22 @@ def _observing_builder() -> type:
 
     class Observer(base):
         rows: list[int]  # of each of the line's operations
+        stored: list[range]  # the weights of those that need no decoder
 
-        def operation(self, kernel: str, fields: Any, rows: int = 1, *rest: Any, **named: Any) -> None:
+        def operation(
+            self,
+            kernel: str,
+            fields: Any,
+            rows: int = 1,
+            weights: tuple[int, int, int] = (0, 0, 0),
+            decoder: Any = None,
+            timing: Any = None,
+        ) -> None:
             self.rows.append(rows)
-            super().operation(kernel, fields, rows, *rest, **named)
+            at, unit, units = weights
+            if units and not decoder:
+                self.stored.append(range(at, at + unit * units))
+            super().operation(kernel, fields, rows, weights, decoder, timing)
 
     return Observer
 
@@ -153,7 +166,8 @@ def _step(
     units = builder.windows
     if is_int8 and getattr(runtime(f"ops.{line.kind.lower()}"), "PICKS_UNITS", False):
         window = 1
-    most = (unit * (max(1, min(count, window // unit)) if window else count) for unit, count in units)
+    sizes = (unit * (max(1, min(count, window // unit)) if window else count) for unit, count in units)
+    most = aligned(max(sizes, default=0))
     return Step(
         index,
         line,
@@ -166,8 +180,19 @@ def _step(
         scratch=builder.scratch_size,
         units=units,
         least_window=aligned(max((unit for unit, _ in units), default=0)),
-        most_window=aligned(max(most, default=0)),
+        most_window=most,
+        stored=_stored(builder, most),
     )
+
+
+def _stored(builder: Any, most_window: int) -> range:
+    whole = range(builder.weights_start, builder.weights_at)
+    starts = {
+        each.start
+        for each in builder.stored
+        if each[0] in whole and each[-1] in whole and len(each) <= most_window
+    }
+    return whole if 0 < len(starts) == len(builder.windows) else range(0)
 
 
 def _reach(line: Layer, rows: int, height: int) -> Reach | None:
