@@ -4,7 +4,7 @@ Pairs of values count as complex ones, whose transform of half the size is then 
 by its radix, so nothing grows. Errors lie about 90 dB below the strongest bin, and are at least a few units.
 
 The table is `sipnn_tools.sensors.fft.fft_table`. Each word is a twiddle with 14 bits of fraction, the
-real part in its low half: 3 * size / 8 for the passes, then size / 4 + 1 for the untangling.
+real part in its low half: size / 8 threes for the passes, then size / 4 + 1 for the untangling.
 """
 
 from ..language import ptr32
@@ -26,7 +26,7 @@ def complex_fft(a32: ptr32, out: int, at: int, size: int, w32: ptr32, table: int
     step = size >> 5 if size & 0xAAAA else size >> 4
     while span < size:
         for index in range(span >> 1):
-            _join(a32, out + 2 * index, out + size, span, w32, table, index * step)
+            _join(a32, out + 2 * index, out + size, span, w32, table + 3 * index * step)
         span <<= 2
         step >>= 2
 
@@ -65,11 +65,11 @@ def _gather(a32: ptr32, out: int, at: int, size: int) -> None:
         place |= bit
 
 
-def _join(a32: ptr32, at: int, end: int, span: int, w32: ptr32, table: int, turn: int) -> None:
+def _join(a32: ptr32, at: int, end: int, span: int, w32: ptr32, twiddles: int) -> None:
     """One point of each four neighbouring transforms of `span` words, which become one."""
-    once = w32[table + turn]
-    twice = w32[table + 2 * turn]
-    thrice = w32[table + 3 * turn]
+    once = w32[twiddles]
+    twice = w32[twiddles + 1]
+    thrice = w32[twiddles + 2]
     while at < end:
         b = at + 2 * span
         c = at + span

@@ -13,6 +13,7 @@ from ._micro import (
     SLOPES_AT,
     WINDOW_SIZE,
     highest_bit,
+    window_frame,
 )
 from ._subset import outline
 from ._tensor import row_at
@@ -46,25 +47,6 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
         _bands(a32, out, bins, min(max(highest_bit(peak) - 14, 1), 14), w8, table)
         _reduce_noise(a32, out, before)
         a32[out + SEEN] = seen
-
-
-@outline
-def window_frame(a32: ptr32, out: int, a8: ptr8, at: int, w8: ptr8, window: int) -> int:
-    """Whole numbers, as in the original, times 2 ** 14. The result has the highest bit of the greatest."""
-    peak = 0
-    for index in range(WINDOW_SIZE // 2):
-        weight = w8[window + 2 * index] | w8[window + 2 * index + 1] << 8
-        mirror = WINDOW_SIZE - 1 - index
-        early = _sample(a8, at + 2 * index) * weight & -16384
-        late = _sample(a8, at + 2 * mirror) * weight & -16384
-        a32[out + index] = early
-        a32[out + mirror] = late
-        peak |= early ^ early >> 31 | late ^ late >> 31
-    return peak
-
-
-def _sample(a8: ptr8, at: int) -> int:
-    return ((a8[at] | a8[at + 1] << 8) ^ 0x8000) - 0x8000
 
 
 @outline
@@ -105,16 +87,13 @@ def _root(high: int, low: int, shift: int) -> int:
     while shift < 12 and high >> 18 + shift:
         shift += 2
         lost += 1
-    rest = max(high << 12 - shift | low >> shift if shift < 12 else high >> shift - 12, 0)
-    bit = 1 << 28 if rest >> 20 else 1 << 18
+    square = high << 12 - shift | low >> shift if shift < 12 else high >> shift - 12
+    bit = 1 << 14 if square >> 22 else 1 << 10 if square >> 16 else 1 << 7
     root = 0
     while bit:
-        trial = root + bit
-        root >>= 1
-        if rest >= trial:
-            rest -= trial
-            root += bit
-        bit >>= 2
+        if (root | bit) * (root | bit) <= square:
+            root |= bit
+        bit >>= 1
     return root << lost
 
 

@@ -18,5 +18,6 @@ IN_PLACE = False
 
 def needs(y: "Shape", x: "Shape", noise: "Shape", hop: int, skipped: int) -> tuple[int, int, int]:
     require(y[1] * y[2] == FRAME_BYTES and noise[0] == 1 and noise[1] * noise[2] == FRAME_BYTES - 4 * NOISE)
-    require(hop > 0 and skipped >= 0 and x[0] == 1 and x[1] * x[2] >= 2 * ((y[0] - 1) * hop + WINDOW_SIZE))
+    require(hop > 0 and hop % 2 == 0 and skipped >= 0)
+    require(x[0] == 1 and x[1] * x[2] >= 2 * ((y[0] - 1) * hop + WINDOW_SIZE))
     return fft_needs(FFT_SIZE)[0], BANDS_WEIGHTS, 1

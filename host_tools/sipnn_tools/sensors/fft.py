@@ -7,7 +7,8 @@ _ONE = 1 << 14
 
 
 def fft_table(size: int) -> bytes:
-    return twiddles(2 * np.arange(3 * size // 8) / size) + twiddles(np.arange(size // 4 + 1) / size)
+    passes = np.outer(np.arange(size // 8), [2, 4, 6])
+    return twiddles(passes / size) + twiddles(np.arange(size // 4 + 1) / size)
 
 
 def twiddles(turns: ArrayLike) -> bytes:

@@ -16,6 +16,7 @@ _LOWEST, _HIGHEST = 125, 7500  # Hz
 _STRENGTH, _OFFSET, _GAIN_BITS = 0.95, 80, 21
 # Models take 0 to 26 in 255 steps, and on a board 666 of the front end's units make 256 of those.
 FEATURE_SCALE = 26 / 255 * 256 / 666
+_LONGEST_STEP, _SHORTEST_CLIP = _RATE // 10, _RATE // 2  # samples that a model takes in a run
 _BANDS_WORK, _GAIN_WORK = 30000, 4000
 
 
@@ -24,14 +25,22 @@ def front_end(options: SensorOptions, slot: Slot | None) -> Sound:
 
 
 class _Micro(Sound):
+    """Frames fall where the original's do, and are grouped into the same runs. Scores depend on both."""
+
+    def __init__(self, options: SensorOptions, slot: Slot | None, framing: Framing) -> None:
+        super().__init__(options, slot, framing)
+        self.takes_clips = not options.stride and self.shape[0] >= _SHORTEST_CLIP
+        if self.takes_clips:
+            self.shape = (self.shape[0] + framing.overlap + -framing.overlap % framing.hop,)
+            self.seconds_a_run = self.shape[0] / _RATE
+
     @property
     def history(self) -> int:
-        """Short runs keep a whole number of runs, so a stream's frames are grouped as the original has them.
-
-        A streaming model's score can differ by a quarter between one grouping and another.
-        """
         size, overlap = self.shape[0], self.framing.overlap
-        return overlap if self.alone or size > WINDOW_SIZE else overlap + -overlap % size
+        if self.takes_clips or self.alone:
+            return overlap * self.alone
+        streams = self.stride == self.frames and size <= _LONGEST_STEP
+        return overlap + -overlap % (size if streams else self.framing.hop)
 
     def add_layers(self, chain: Chain, feed: Feed) -> None:
         frames, hop = self.stride, self.framing.hop

@@ -1,0 +1,153 @@
+"""TFLite Micro's audio front end and the wake words: instructions, heap, and agreement with the original.
+
+python benchmarks/sound.py [MODELS] [--only frames|listening|agreement] [--on BOARD ...]
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from command_line import models_parser
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+import sipnn_tools
+from sipnn_tools.board.connection import Device, DeviceError, Emulator, connect
+from sipnn_tools.board.interpreters import EMULATED
+from sipnn_tools.cli.terminal import table
+from sipnn_tools.deploy.install import deploy
+from sipnn_tools.sensors.sound.micro import FEATURE_SCALE
+from support.device import deployed, make_pair
+from support.sounds import RATE, features_program, streamed
+
+WAKE_WORDS = ("hey_jarvis", "okay_nabu", "vad")
+COMMANDS = ("silence", "unknown", "yes", "no")
+SPOKEN = slice(20000, 20000 + 15360)  # of a clip: whole runs of every size
+
+# Prints the instructions of the loop that a user writes, but for the microphone's part.
+LISTEN = """
+import emulator, sipnn
+def listen(stem, decide):
+    with sipnn.load(stem + ".param") as net, open("sound.raw", "rb") as microphone:
+        heard = sipnn.Trigger(net) if decide else bool
+        total = 0
+        while microphone.readinto(net.inputs[0].data):
+            emulator.start()
+            net.run()
+            heard()
+            total += emulator.stop()
+    print(total)
+"""
+SQUEEZE = "import gc\ngc.collect()\nballast = bytearray(gc.mem_free() - %d)\n"
+HEAP = """
+import gc
+gc.collect()
+before = gc.mem_alloc()
+import sipnn
+net = sipnn.load("model.param")
+heard = sipnn.Trigger(net)
+net.run()
+heard()
+gc.collect()
+print(gc.mem_alloc() - before)
+"""
+
+
+def clip(models: Path, name: str) -> np.ndarray:
+    return soundfile.read(models / "speech" / f"{name}.wav", dtype="int16")[0]
+
+
+def show(title: str, rows: list[list[str]]) -> None:
+    print(f"\n{title}")
+    table(rows, "<" + ">" * (len(rows[0]) - 1))
+
+
+def frames(models: Path, boards: list[str]) -> None:
+    sound = clip(models, "other1_john_0")[SPOKEN]
+    cases = {"micro-wake-word": (3, 160), "micro-speech": (1, 320)}
+    pairs = {audio: make_pair(features_program(audio, count)) for audio, (count, _) in cases.items()}
+    rows = [[f"{audio}, {count} a run"] for audio, (count, _) in cases.items()]
+    for on in boards:
+        with connect(on, deployed(on, pairs) | {"sound.raw": sound.tobytes()}) as device:
+            device.exec(LISTEN)
+            for row, (audio, (_, hop)) in zip(rows, cases.items(), strict=True):
+                total = int(device.exec(f"listen({audio!r}, False)"))
+                row.append(f"{total // (len(sound) // hop - 480 // hop):,}")  # the first frames are skipped
+    show("Instructions a frame, from samples to the model's bytes", [["", *boards], *rows])
+
+
+def least_heap(device: Device) -> int:
+    """In KiB."""
+    low, high = 32, 96
+    while high - low > 1:
+        middle = (low + high) // 2
+        device.reset()
+        try:
+            device.exec(SQUEEZE % (middle << 10) + HEAP)
+            high = middle
+        except DeviceError as error:
+            if not error.cause.startswith(("ModelTooBigError", "MemoryError")):
+                raise
+            low = middle
+    return high
+
+
+def listening(models: Path, boards: list[str]) -> None:
+    sound = clip(models, "other1_john_0")[SPOKEN]
+    rows = [["instructions for a second"], ["heap once loaded"], ["least heap to load and listen, KiB"]]
+    with tempfile.TemporaryDirectory() as folder:
+        sipnn_tools.convert(models / "wake_word/hey_jarvis.json", Path(folder, "model"), board="pico")
+        for on in boards:
+            with Emulator(on) as board:
+                deploy(Path(folder, "model.param"), port=board.port)
+                with board.connect() as device:
+                    device.put("sound.raw", sound.tobytes())
+                    total = int(device.exec(LISTEN + "listen('model', True)"))
+                    device.reset()
+                    figures = total * RATE // len(sound), int(device.exec(HEAP)), least_heap(device)
+            for row, figure in zip(rows, figures, strict=True):
+                row.append(f"{figure:,}")
+    show("hey_jarvis, from samples to the decision", [["", *boards], *rows])
+
+
+def agreement(models: Path, _: list[str]) -> None:
+    original, expected = (
+        np.load(models / "speech/micro_features.npz"),
+        np.load(models / "wake_word/expected.npz"),
+    )
+    clips = {name: clip(models, name) for name in original}
+    ours = sipnn_tools.features(list(clips.values()), audio="micro-wake-word")
+    steps = np.abs(ours - FEATURE_SCALE * np.concatenate(list(original.values()))) * 255 / 26
+    print(f"\nFeatures are {steps.mean():.2f} of an int8 step from the original's, on average.")
+
+    rows = [["", "largest difference of a smoothed peak", "clips that fire", "in the original"]]
+    for word in WAKE_WORDS:
+        manifest = models / f"wake_word/{word}.json"
+        pair, settings = sipnn_tools.convert(manifest).pair, json.loads(manifest.read_bytes())["micro"]
+        mean = np.full(settings["sliding_window_size"], 1 / 255 / settings["sliding_window_size"])
+        scores = [
+            (streamed(pair, x).ravel(), expected[f"{word}.{name}"].ravel()) for name, x in clips.items()
+        ]
+        peaks = np.array([[np.convolve(each, mean, "valid").max() for each in both] for both in scores])
+        fired = [np.array(list(clips))[each > settings["probability_cutoff"]] for each in peaks.T]
+        named = [", ".join(sorted({name.rsplit("_", 2)[0] for name in each})[:3]) for each in fired]
+        counts = [f"{len(each)}: {names}" for each, names in zip(fired, named, strict=True)]
+        rows.append([word, f"{np.abs(np.diff(peaks)).max():.3f}", *counts])
+    show(f"Wake words on {len(clips)} clips", rows)
+
+    pair = sipnn_tools.convert(models / "tflite/micro_speech.tflite", audio="micro-speech").pair
+    scores = {name: streamed(pair, x)[0] for name, x in clips.items() if name.endswith("_1000ms")}
+    show("micro_speech", [[name, COMMANDS[y.argmax()], f"{y.max() / 256:.2f}"] for name, y in scores.items()])
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (frames, listening, agreement)}
+    parser = models_parser(__doc__)
+    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--on", nargs="+", default=list(EMULATED))
+    options = parser.parse_args()
+    for part in [parts[options.only]] if options.only else parts.values():
+        part(options.models, options.on)
