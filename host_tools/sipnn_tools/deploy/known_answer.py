@@ -17,6 +17,7 @@ from sipnn_tools.progress import Progress
 _CALL_SECONDS = 0.5
 _TIMEOUT = 1800.0  # for one row of a layer, in bytecode
 _PATTERN_VALUES = 61  # a prime, so that no two rows or channels are alike
+_RUNS_WITH_STATE = 3  # the first has only zeros to recall
 _FLOAT_TOLERANCE = 2e-3  # of the largest output: a board rounds in another order, and fuses multiply and add
 _LEVEL_TOLERANCE = 2
 
@@ -25,7 +26,8 @@ def check_known_answer(device: Device, net: HostNet, progress: Progress) -> str:
     """Load the deployed model on a freshly reset board. Return its answer in words, or raise."""
     patterns = _patterns(net)
     net.net.reset()  # an earlier trial may have left state
-    steps = Trial(net.net, patterns).advance(sys.maxsize)
+    runs = _RUNS_WITH_STATE if net.has_state else 1
+    steps = [Trial(net.net, patterns).advance(sys.maxsize) for _ in range(runs)]
     expected = [bytes(tensor.data) for tensor in net.net.outputs]
     device.reset()
     try:
@@ -36,22 +38,24 @@ def check_known_answer(device: Device, net: HostNet, progress: Progress) -> str:
                 _TIMEOUT,
             )
             device.exec(board_source("_known_answer"))
-            device.exec(f"trial = Trial(net, {patterns!r})")
-            for done in _advance(device):
-                progress("Running the stored sample", done, steps)
+            device.exec(f"patterns = {patterns!r}")
+            for run in range(runs):
+                device.exec("trial = Trial(net, patterns)")
+                for done in _advance(device):
+                    progress("Running the stored sample", sum(steps[:run]) + done, sum(steps))
             outputs = [_read(device, f"net.outputs[{index}].data") for index in range(len(expected))]
             state = _read(device, "net._state")
     finally:
         if not device.lost:
             device.reset()
+    # A wake word's output is 0 for almost any sample, so its state says more.
+    if not _uses_floats(net) and state != bytes(net.net._state):
+        raise SipnnError(f"the model's state on {device.name} is not what this computer gets")
     for index, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
         if not _agree(net, index, got, wanted):
             raise SipnnError(
                 f"output {net.net.outputs[index].name} on {device.name} is not what this computer gets"
             )
-    # A wake word's output is 0 for almost any sample, so its state says more.
-    if not _uses_floats(net) and state != bytes(net.net._state):
-        raise SipnnError(f"the model's state on {device.name} is not what this computer gets")
     return _in_words(net, outputs[0])
 
 

@@ -26,6 +26,7 @@ class LayerFacts:
     name: str
     line: int  # in the .param
     shapes: list[Shape] = field(default_factory=list)  # of its outputs; these need a model that loads
+    value_bytes: int = 0  # of each value of its first output
     weight_bytes: int = 0
     macs: int = 0
     fused: bool = False  # it takes turns, band by band, with the next layer
@@ -86,6 +87,7 @@ def _built(builder: Any, plan: list[int] | None, weight_bytes: int) -> LayerFact
     return replace(
         _named(builder.params),
         shapes=[tuple(blob.shape) for blob in builder.outputs],
+        value_bytes=builder.outputs[0].item if builder.outputs else 0,
         weight_bytes=weight_bytes,
         fused=bool(flags & JOINS),
         regions=[region for region in regions if region.size],
