@@ -1,5 +1,6 @@
 """What the public functions take. Only type checkers read this: a board never gets it."""
 
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
@@ -25,4 +26,4 @@ class BlockDevice(Protocol):
 Path = str | PathLike
 Weights = Path | Stream | BlockDevice | Source | bytes | bytearray | memoryview
 InputShape = Sequence[int] | Sequence[Sequence[int]]
-ReadRows = Callable[[memoryview], int | None]
+ReadRows = Callable[[memoryview], int | None] | bytes | bytearray | memoryview | array  # or a frame

@@ -49,11 +49,18 @@ def divide_gains(op: ptr32, a32: ptr32, rows: int) -> None:
     if drop:
         for index in range(scratch + SUMS, scratch + SUMS + 3 * op[Y + WIDTH]):
             a32[index] = a32[index] >> drop
-    for wide in range(2):
-        count = max((width + wide) * rows + (1 << drop >> 1) >> drop, 1)
-        for index in range(4 * op[Y + CHANNELS]):
-            gain = op[MIX + index]
-            if gain != 0 and index & 3 != 3:
-                share = (abs(gain) + (count >> 1)) // count
-                gain = share if gain > 0 else 0 - share
-            a32[scratch + WIDE * wide + index] = gain
+    narrow = max(width * rows + (1 << drop >> 1) >> drop, 1)
+    wide = width * rows + rows + (1 << drop >> 1) >> drop
+    for index in range(4 * op[Y + CHANNELS]):
+        gain = op[MIX + index]
+        if gain == 0 or index & 3 == 3:
+            a32[scratch + index] = gain
+            a32[scratch + WIDE + index] = gain
+        else:
+            a32[scratch + index] = _share(gain, narrow)
+            a32[scratch + WIDE + index] = _share(gain, wide)
+
+
+def _share(gain: int, count: int) -> int:
+    share = (abs(gain) + (count >> 1)) // count
+    return share if gain > 0 else 0 - share

@@ -1,7 +1,7 @@
 """Any buffer as a memoryview of bytes, which is what kernels take. To make one in the usual way allocates."""
 
-import struct
 from array import array
+from struct import calcsize, pack_into
 
 from ..language import const
 from ..parts import ON_A_BOARD
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 _PLAIN = (bytearray, memoryview, bytes, array)
 _BYTES = const(66)  # the type code "B"
-_WORD = struct.calcsize("P")
+_WORD = calcsize("P")
+_THREE_WORDS = "%ds" % (3 * _WORD)
 # By type code, in lower case. A bytearray's is 1, which becomes "!".
 _ITEM_SIZES = {ord("!"): 1, ord("b"): 1, ord("h"): 2, ord("i"): 4, ord("f"): 4, ord("l"): _WORD}
 
@@ -29,34 +30,33 @@ def _viewed(frame: "Any") -> "Any":
 class _Aimed:
     """MicroPython: one view serves all, as its fields can be changed.
 
-    They are those of `mp_obj_array_t` in py/objarray.h, a word each: the type; a type code, and above it a
-    memoryview's offset; the length; the address. Addresses go bytewise, as a large integer would allocate.
+    After its type, an `mp_obj_array_t` (py/objarray.h) has three words: a type code, with a memoryview's
+    offset above it; the length; the address. An address is never held as an integer, as that may allocate.
     """
 
     def __init__(self) -> None:
         from uctypes import bytearray_at
 
         self._view = memoryview(bytearray())
-        self._own = bytearray_at(id(self._view), 4 * _WORD)
-        self._theirs = memoryview(bytearray(4 * _WORD))
-        self._where = bytearray_at(id(self._theirs), 4 * _WORD)
+        self._fields = bytearray_at(id(self._view) + _WORD, 3 * _WORD)
 
     def of(self, frame: "Any") -> memoryview:
         if type(frame) not in _PLAIN:
             frame = _viewed(frame)
-        struct.pack_into("O", self._where, 3 * _WORD, frame)
+        fields = self._fields
+        # First it views the frame's own fields, and then takes those over.
+        pack_into("PPO", fields, 0, _WORD << 8 | _BYTES, 3 * _WORD, frame)
+        pack_into(_THREE_WORDS, fields, 0, self._view)
+        size = 1 if type(frame) is bytes else _ITEM_SIZES.get(fields[0] & 127 | 32, 8)
         offset = 0
-        for at in range(_WORD):
-            self._own[3 * _WORD + at] = self._theirs[3 * _WORD + at]
-            if at and type(frame) is memoryview:
-                offset |= self._theirs[_WORD + at] << 8 * at
-        size = 1 if type(frame) is bytes else _ITEM_SIZES.get(self._theirs[_WORD] & 127 | 32, 8)
-        struct.pack_into("PP", self._own, _WORD, offset * size | _BYTES, len(frame) * size)
+        if type(frame) is memoryview:
+            for at in range(1, _WORD):
+                offset |= fields[at] << 8 * at
+        pack_into("PP", fields, 0, offset * size | _BYTES, len(frame) * size)
         return self._view
 
     def let_go(self) -> None:
-        struct.pack_into("PP", self._own, 2 * _WORD, 0, 0)
-        struct.pack_into("P", self._where, 3 * _WORD, 0)
+        pack_into("PP", self._fields, _WORD, 0, 0)
 
 
 class _Cast:

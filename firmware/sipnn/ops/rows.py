@@ -6,10 +6,10 @@ from ..record import ROW, ROW_END
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from ..loading.arena import Bounds
     from ..net import Net
-    from ..protocols import ReadRows
 
 
 def check(bounds: "Bounds") -> None:
@@ -24,7 +24,7 @@ def row_views(bounds: "Bounds", height: int, ring: memoryview, row: int) -> list
     return [ring[start : start + row] for start in range(0, len(ring), row)]
 
 
-def read_row(read_rows: "ReadRows", view: memoryview, row: int) -> None:
+def read_row(read_rows: "Any", view: memoryview, row: int) -> None:
     count = read_rows(view)
     if count is not None and count != len(view):
         raise ValueError("read_rows gave %s bytes of row %d, which has %d" % (count, row, len(view)))
@@ -40,7 +40,7 @@ class _Rows:
         self, op: memoryview, a8: object, a32: object, af: object, w8: object, w32: object, wf: object
     ) -> None:
         read_rows = self._net._read_rows
-        if read_rows is None:
+        if not callable(read_rows):
             raise ValueError("this model reads its input in rows: call run(read_rows)")
         for row in range(op[ROW], op[ROW_END]):
             read_row(read_rows, self._views[row % len(self._views)], row)

@@ -16,6 +16,7 @@ from sipnn_tools.plan.planner import Planner
 from sipnn_tools.program import Layer, Program, uses_floats
 from sipnn_tools.progress import Progress
 from sipnn_tools.read.result import ModelFile, ReadOptions
+from sipnn_tools.sensors.camera.heap import stored_frame_size
 from sipnn_tools.write.pair import write_pair
 
 _LARGEST_TRIAL = 1 << 24  # values of a port, whose noise takes about a gigabyte to calibrate on
@@ -145,8 +146,10 @@ def _fit(form: Form, board: Board) -> Fit:
     }
     if any(shortages.values()):
         return Fit(False, ", ".join(name for name, lacking in shortages.items() if lacking))
+    frame = stored_frame_size(form.whole.model.metadata)
     terms = {
         "--input-rows": in_rows,
+        "in rows: no room for a frame": frame and form.whole.judge(board, lambda use: use.left < frame),
         "4-bit weights": in_four_bits,
         "ROMFS": form.whole.judge(board, lambda use: use.in_romfs),
         "slow: no FPU": form.uses_floats and not board.has_fpu,

@@ -22,7 +22,7 @@ from .._frame import (
     first_box,
 )
 from .._tensor import row_at
-from ._intrinsics import DSP, before, distance, inline, opaque, outline, skip, usat, words
+from ._intrinsics import DSP, before, distance, held_in, inline, opaque, outline, skip, usat, words
 
 _BOX = const(12)  # bytes of sums
 
@@ -108,6 +108,10 @@ def _add(op: ptr32, sums: ptr8, end: ptr8, row: ptr8, form: int, size: int) -> N
             at = opaque(skip(at, size))
             if not before(at, stop):
                 break
+        if DSP and form != GREY:  # registers in order let one instruction move all three
+            first = held_in(first, 4)
+            second = held_in(second, 5)
+            third = held_in(third, 6)
         words(sums)[0] = first
         if form != GREY:
             words(sums)[1] = second
@@ -123,13 +127,18 @@ def _write_row(op: ptr32, sums: ptr8, end: ptr8, out: ptr8) -> None:
     mix = skip(sums, -4 * SUMS)
     crossed = op[MIX + 1] | op[MIX + 2] | op[MIX + 4] | op[MIX + 6] | op[MIX + 8] | op[MIX + 9]
     if channels == 3 and crossed == 0:
-        _write(op, sums, end, out, mix, 3, _EACH)
+        _write_each(op, sums, end, out)
     else:
         for channel in range(channels):
             if op[FORMAT] >= GREY:
                 _write(op, sums, end, skip(out, channel), skip(mix, 16 * channel), channels, _FIRST)
             else:
                 _write(op, sums, end, skip(out, channel), skip(mix, 16 * channel), channels, _ALL)
+
+
+@outline
+def _write_each(op: ptr32, sums: ptr8, end: ptr8, out: ptr8) -> None:
+    _write(op, sums, end, out, skip(sums, -4 * SUMS), 3, _EACH)
 
 
 @inline
@@ -146,6 +155,11 @@ def _write(op: ptr32, sums: ptr8, end: ptr8, out: ptr8, mixes: ptr8, channels: i
         first = words(sums)[0]
         second = words(sums)[1]
         third = words(sums)[2]
+        sums = opaque(skip(sums, _BOX))
+        if DSP and terms != _FIRST:
+            first = held_in(first, 4)
+            second = held_in(second, 5)
+            third = held_in(third, 6)
         value = first * mix[0] + offset
         if terms == _ALL:
             value += second * mix[1] + third * mix[2]
@@ -154,7 +168,6 @@ def _write(op: ptr32, sums: ptr8, end: ptr8, out: ptr8, mixes: ptr8, channels: i
             out[1] = _byte(second * mix[5] + second_offset)
             out[2] = _byte(third * mix[10] + third_offset)
         out = opaque(skip(out, channels))
-        sums = opaque(skip(sums, _BOX))
         if not before(sums, end):
             break
 

@@ -25,6 +25,8 @@ _NEAR = 0.51  # of a level: a grid this close to the pixels' own is taken to be 
 
 
 class Camera(FrontEnd):
+    in_rows = True
+
     def __init__(self, options: SensorOptions, slot: Slot) -> None:
         self.options, self.slot = options, slot
         self.width, self.height, self.dtype = _parsed(str(options.camera))
@@ -119,9 +121,9 @@ class Camera(FrontEnd):
         ids += [_start(self.width, self._columns, step), _start(self.height, self._rows, step), _fixed(step)]
         ids += np.rint(mix.ravel() * (1 << GAIN_BITS)).astype(int).tolist()
         side = float(max(step, 1))
-        each = form.work * side * side + 14 * side + 10 + 7 * self._channels
+        each = form.work * side * side + 8 * side + 12 + 5 * self._channels
         shape = self._rows, self._columns, self._channels
-        work = int(each * self._rows * self._columns)
+        work = int((each * self._columns + 450) * self._rows) + 35000
         return chain.add("QFrame", "camera", [chain.source], shape, ids, output=output, work=work)
 
 

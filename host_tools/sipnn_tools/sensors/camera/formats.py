@@ -19,9 +19,9 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "rgb565": Format(RGB565, RGB565, 63, 12),
-    "rgb565be": Format(RGB565BE, RGB565BE, 63, 12),
-    "rgb888": Format(RGB888, RGB888, 255, 10),
+    "rgb565": Format(RGB565, RGB565, 63, 8),
+    "rgb565be": Format(RGB565BE, RGB565BE, 63, 9),
+    "rgb888": Format(RGB888, RGB888, 255, 8),
     "grey": Format(GREY, GREY, 255, 5),
     "yuv422": Format(YUV422, LUMA, 255, 12),
 }
