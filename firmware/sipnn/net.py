@@ -60,6 +60,7 @@ class Net:
         """Compute the outputs without allocating. It may overwrite the inputs: fill them before each run.
 
         A model converted with --input-rows calls `read_rows(view)` for each row of its input in turn.
+        One converted with --camera takes such a function too, or the buffer that holds a frame.
         """
         with self._lock:
             work(self, read_rows, WHOLE)
