@@ -12,8 +12,10 @@ from typing import Any
 
 from sipnn.record import BUDGET, LINE, READ, READ_SIZE
 from sipnn_tools.board import _bench
+from sipnn_tools.board.clock import seconds_on
 from sipnn_tools.board.device import board_source
 from sipnn_tools.board.interpreters import EMULATED
+from sipnn_tools.board.profiles import Board, load_board
 from sipnn_tools.board.staging import execute, load_on, staged, stray_output
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.host_runtime.loading import checked_param, type_and_name
@@ -48,6 +50,9 @@ class Costs:
     streamed_bytes: int
     arena_bytes: int
     layers: list[LayerCost]  # those that do any work
+    board: str | None = None  # for which an emulated count was turned into a time
+    mhz: float | None = None
+    estimated_seconds: float | None = None
 
 
 def bench(
@@ -56,8 +61,12 @@ def bench(
     on: str = "host",
     kernels: Kind | None = None,
     input_shape: Sequence[int] | None = None,
+    board: str | None = None,
     progress: Progress = quiet,
 ) -> Costs:
+    """With a `board`, it counts on the emulated board that has the same CPU."""
+    profile = load_board(board or on) if board or on in EMULATED else None
+    on = _emulator_for(profile, on) if profile else on
     with load_here(find_param(Path(param)), tuple(input_shape) if input_shape else None) as loaded:
         macs, names = macs_by_line(loaded), _names(loaded.files.param)
         with _evaluating(on, loaded, kernels, progress) as evaluate:
@@ -73,7 +82,22 @@ def bench(
         for line, (cost, count, size) in sorted(lines.items())
     ]
     unit = "instructions" if on in EMULATED else "microseconds"
-    return Costs(on, kind, unit, total, macs.total(), streamed, arena, layers)
+    estimate = (profile.name, profile.mhz, seconds_on(profile, total)) if profile else ()
+    return Costs(on, kind, unit, total, macs.total(), streamed, arena, layers, *estimate)
+
+
+def _emulator_for(board: Board, on: str) -> str:
+    alike = next((name for name in EMULATED if load_board(name).cpu == board.cpu), None)
+    if alike is None:
+        raise SipnnError(
+            f"no emulated board has the CPU of {board.name}, {board.cpu}. "
+            "Time the board itself with --on PORT, and no --board."
+        )
+    if on not in ("host", alike):
+        raise SipnnError(
+            f"--board {board.name} counts on {alike}, which has its CPU, not on {on}. Leave one out."
+        )
+    return alike
 
 
 def _best_of_runs(evaluate: Evaluate, most: int) -> tuple[int, dict[int, list[int]]]:

@@ -2,8 +2,11 @@
 
 import dataclasses
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+from typer import Option
+
+from sipnn_tools.board.clock import rough_time
 from sipnn_tools.cli import values
 from sipnn_tools.cli.terminal import say, showing_progress, table
 
@@ -17,13 +20,17 @@ def bench(
     kernels: values.KernelsOption = None,
     as_json: values.JsonOption = False,
     input_shape: values.ShapesOption = None,
+    board: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Count on an emulator of this board's CPU, and estimate its time."),
+    ] = None,
 ) -> None:
     """Show what each layer costs: time, or instructions on an emulated board."""
     from sipnn_tools.board.bench import bench as measure
 
     with showing_progress() as progress:
         shape = values.parse_only_shape(input_shape)
-        costs = measure(model, on=on, kernels=kernels, input_shape=shape, progress=progress)
+        costs = measure(model, on=on, kernels=kernels, input_shape=shape, board=board, progress=progress)
     if as_json:
         print(json.dumps(dataclasses.asdict(costs), indent=1))
     else:
@@ -63,3 +70,10 @@ def _show(costs: "Costs") -> None:
     )
     if counted:
         say("These are emulated instructions, not cycles.")
+    if costs.estimated_seconds:
+        say(
+            f"An estimate for {costs.board} at {costs.mhz:g} MHz: "
+            f"about {rough_time(costs.estimated_seconds)} a run, if its flash keeps up."
+        )
+    elif counted:
+        say(f"For an estimate of the time, add mhz to the profile of {costs.board}.")

@@ -2,9 +2,12 @@
 
 import math
 
+from sipnn_tools.board.clock import rough_time
+from sipnn_tools.board.profiles import Board
 from sipnn_tools.cli.terminal import complain, plain, say, table
 from sipnn_tools.conversion import Conversion
 from sipnn_tools.conversion.result import Accuracy, OutputError
+from sipnn_tools.conversion.timing import Timing
 from sipnn_tools.host_runtime.ports import PortFacts
 from sipnn_tools.int8 import LayerError
 from sipnn_tools.sizes import format_size
@@ -38,6 +41,7 @@ def show_conversion(result: Conversion) -> None:
                 + ("ROMFS" if use.in_romfs else "filesystem"),
             ),
             ("MACs", f"{result.macs:,}{pruned}"),
+            *([("time", _time(result.timing, board))] if result.timing else []),
         ]
     )
     _show_accuracy(result.accuracy)
@@ -49,6 +53,16 @@ def show_conversion(result: Conversion) -> None:
         say(f"note: {note}")
     for warning in result.warnings:
         complain(f"warning: {plain(warning)}")
+
+
+def _time(timing: Timing, board: Board) -> str:
+    if timing.seconds is None:
+        count = float(f"{timing.instructions:.2g}")
+        return (
+            f"an estimate: about {count:,.0f} instructions a run. For a time, add mhz to the board's profile"
+        )
+    share = f", which is {timing.share:.0%} of real time" if timing.share else ""
+    return f"an estimate: about {rough_time(timing.seconds)} a run at {board.mhz:g} MHz{share}"
 
 
 def exact_size(size: int) -> str:

@@ -21,6 +21,7 @@ from sipnn_tools.conversion.inputs import Inputs
 from sipnn_tools.conversion.limits import check_ports
 from sipnn_tools.conversion.result import Accuracy, Conversion
 from sipnn_tools.conversion.source import Source, read_source
+from sipnn_tools.conversion.timing import estimate
 from sipnn_tools.conversion.trials import Trials
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.files import check_writable, write_files
@@ -176,6 +177,7 @@ def convert(
     accuracy = measure(made, chosen)
     with load_here(made.pair) as net:
         ports = port_facts(net.net, net.files.metadata)
+    timing = estimate(made.lines, made.plan, budgets.board, front.seconds_a_run if front else None)
     warnings = [
         poor_result(accuracy, made, samples, calibrating, attempt) if made.quantised else None,
         *(made.quantised.warnings if made.quantised else ()),
@@ -183,6 +185,7 @@ def convert(
         remarks.few_samples(calibrating) if chosen == "int8" and not source.quantised else None,
         no_top_one,
         remarks.float_cost(made.program, budgets.board),
+        remarks.too_slow(timing, budgets.board),
         remarks.beyond_filesystem(made.needs, budgets.board),
         remarks.needs_snapshot(made.needs, budgets.board, budgets.reserve),
     ]
@@ -206,6 +209,7 @@ def convert(
         warnings=[warning for warning in warnings if warning],
         paths=paths,
         sensor=front.describe() if front else None,
+        timing=timing,
     )
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sipnn_tools.board.profiles import Board
+from sipnn_tools.conversion.timing import Timing
 from sipnn_tools.fit.needs import Needs
 from sipnn_tools.program import Program, uses_floats
 from sipnn_tools.samples import Samples
@@ -48,6 +49,15 @@ def float_cost(program: Program, board: Board) -> str | None:
 
 def _millions(count: int) -> str:
     return f"{float(f'{count / 1e6:.2g}'):,g}"
+
+
+def too_slow(timing: Timing | None, board: Board) -> str | None:
+    if not (timing and timing.share and timing.share > 1):
+        return None
+    return (
+        f"by estimate, board {board.name} needs {timing.share:.1f} seconds for each second that the sensor "
+        "gives, so it will fall behind. `sipnn bench --on PORT` measures it."
+    )
 
 
 def needs_snapshot(needs: Needs, board: Board, reserve: int) -> str | None:

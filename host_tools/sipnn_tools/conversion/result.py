@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sipnn_tools.board.profiles import Board
+from sipnn_tools.conversion.timing import Timing
 from sipnn_tools.fit.needs import Needs
 from sipnn_tools.host_runtime.ports import PortFacts
 from sipnn_tools.int8 import LayerError
@@ -56,6 +57,7 @@ class Conversion:
     warnings: list[str]
     paths: list[Path] = field(default_factory=list)  # the .param and the .bin, if they were written
     sensor: str | None = None  # what a run takes, in words, if there is a front end
+    timing: Timing | None = None
 
     @property
     def heap_left(self) -> int:

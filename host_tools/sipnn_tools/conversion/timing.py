@@ -1,0 +1,64 @@
+"""Will it keep up? The planner's estimate is for a Cortex-M4 and int8, and this carries it to other cases."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sipnn_tools.board.clock import seconds_on
+from sipnn_tools.board.profiles import Board
+from sipnn_tools.plan.cost import arithmetic
+from sipnn_tools.plan.result import Plan
+from sipnn_tools.plan.survey import Step, survey
+from sipnn_tools.program import Layer, uses_floats
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Of one run, by estimate, with compiled kernels and the weights in the filesystem."""
+
+    instructions: int
+    seconds: float | None  # where the board's profile has a clock
+    share: float | None  # of real time, where the sensor's rate is known too
+
+
+class _Core(NamedTuple):
+    # Instructions for each of the Cortex-M4's.
+    products: float  # in int8 convolutions, where the M4 has its DSP instructions
+    other_kernels: float
+    interpreter: float  # with the filesystem
+    # Instructions.
+    float_mac: float
+    float_value: float
+    float_function: float  # such as a sigmoid
+
+
+# From benchmarks/timing.py and benchmarks/float_speed.py.
+_CORES = {
+    "cortex-m0": _Core(3.4, 1.9, 1.45, 50, 110, 2800),
+    "cortex-m3": _Core(2.3, 1.2, 1.0, 32, 85, 1950),
+    "cortex-m4": _Core(1.0, 1.0, 1.0, 32, 85, 1950),
+    "cortex-m4f": _Core(1.0, 1.0, 1.0, 3.2, 20, 80),
+    "rv32imc": _Core(2.4, 1.4, 1.3, 31, 85, 1900),
+    "xtensawin": _Core(1.55, 1.5, 1.45, 2.7, 20, 400),
+}
+_FLOAT_FUNCTIONS = {"Sigmoid", "TanH", "Swish", "Mish", "GELU", "ELU", "SELU", "Softplus", "Softmax", "Erf"}
+_GATES_A_VALUE = {"LSTM": 5, "GRU": 3, "RNN": 1}
+
+
+def estimate(lines: list[Layer], plan: Plan, board: Board, seconds_a_run: float | None) -> Timing | None:
+    """None for a CPU that has no compiled kernels, and for a desktop."""
+    if not (core := _CORES.get(board.cpu)):
+        return None
+    steps = survey(lines).steps
+    around = max(0, plan.cost - sum(map(arithmetic, steps)))
+    instructions = round(around * core.interpreter + sum(_in_kernels(step, core) for step in steps))
+    seconds = seconds_on(board, instructions)
+    return Timing(instructions, seconds, seconds / seconds_a_run if seconds and seconds_a_run else None)
+
+
+def _in_kernels(step: Step, core: _Core) -> float:
+    layer = step.layer
+    if layer.work or not (step.operations and uses_floats([layer.kind])):
+        return arithmetic(step) * (core.products if layer.macs else core.other_kernels)
+    values = sum(buffer.size for buffer in step.writes) / (1 if layer.kind == "QQuantize" else 4)
+    functions = _GATES_A_VALUE.get(layer.kind, layer.kind in _FLOAT_FUNCTIONS)
+    return layer.macs * core.float_mac + values * (core.float_value + functions * core.float_function)
