@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sipnn_tools.cli import values
+from sipnn_tools.cli.confusion import ConfusionOption, show_confusion
+from sipnn_tools.cli.run_inside import AgainstOption, LayerOption, check_layer_output, look_inside
 from sipnn_tools.cli.terminal import complain, say, showing_progress, table
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.files import check_writable, write_files
@@ -46,10 +48,14 @@ def run(
     reset: Annotated[
         bool, typer.Option("--reset", help="Forget the model's state before each sample.")
     ] = False,
+    confusion: ConfusionOption = False,
+    against: AgainstOption = None,
+    layer: LayerOption = None,
 ) -> None:
     """Run a model on samples: here, on an emulated board or on a real one."""
     from sipnn_tools.board.run import run as run_model
 
+    check_layer_output(layer, output)
     if output:
         if output.suffix.lower() not in (".npy", ".npz"):
             raise SipnnError(f"-o writes a NumPy file, so {output} should end in .npy or .npz.")
@@ -70,10 +76,14 @@ def run(
         )
     for note in results.notes:
         complain(f"note: {note}")
-    if output:
+    if output and layer is None:
         _save(results, output)
-    else:
+    if against or layer is not None:
+        look_inside(model, results, reset, against, layer, output)
+    elif not (output or confusion):
         _show(results)
+    if confusion:
+        show_confusion(results.judged, results.labels)
     if results.top_one is not None:
         say(f"top-1: {results.top_one:.1%} of {len(results.values)} labelled samples")
 
