@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 from sipnn_tools.graph.model import Shape
+from sipnn_tools.program import Program
 from sipnn_tools.progress import Progress
 from sipnn_tools.samples import Data, Slot, TableLayout
 from sipnn_tools.sensors.chain import Chain, Feed
@@ -21,6 +22,7 @@ class SensorOptions:
     camera: str | None = None
     mean: tuple[float, ...] = (0.0,)
     std: tuple[float, ...] = (1.0,)
+    continuous: bool = False  # the model keeps state, so each run goes on where the last one ended
 
 
 @dataclass
@@ -49,6 +51,10 @@ class FrontEnd(ABC):
     in_rows = False  # the input never lies whole in the arena
     runs_to_fill = 1  # after a reset, until the model's input holds nothing but the sensor's data
     seconds_a_run: float | None = None  # where the sensor's rate is known
+
+    def adapted(self, program: Program) -> Program:
+        """The lowered model, whose first layer may take the sensor's values as they are."""
+        return program
 
     @abstractmethod
     def add_layers(self, chain: Chain, feed: Feed) -> None:
