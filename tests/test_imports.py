@@ -16,7 +16,7 @@ PARTS = [
     *("compiler", "graph", "program", "param_lines", "samples", "host_runtime", "packaging"),
     *("floats.codes", "floats.shapes"),
     *("read", "passes", "sensors", "floats", "int8", "plan", "write", "recordings"),
-    *("board", "decisions", "fit", "deploy", "conversion", "inspection", "cli"),
+    *("board", "decisions", "fit", "deploy", "conversion", "inspection", "debugging", "cli"),
 ]
 
 

@@ -4,6 +4,7 @@ import math
 
 from sipnn_tools.board.clock import rough_time
 from sipnn_tools.board.profiles import Board
+from sipnn_tools.cli.confusion import most_confused
 from sipnn_tools.cli.terminal import complain, plain, say, table
 from sipnn_tools.conversion import Conversion
 from sipnn_tools.conversion.result import Accuracy, OutputError
@@ -18,7 +19,8 @@ _MOST_LAYERS = 16
 def show_conversion(result: Conversion) -> None:
     board, pair = result.board, result.pair
     use = result.needs.on(board)
-    say(f"Wrote {' and '.join(map(str, result.paths))}: {result.dtype}, for board {board.name}")
+    done = f"Wrote {' and '.join(map(str, result.paths))}" if result.paths else "Converted"
+    say(f"{done}: {result.dtype}, for board {board.name}")
     pruned = f" ({result.original_macs:,} in the original)" if result.original_macs > result.macs else ""
     table(
         [
@@ -44,7 +46,7 @@ def show_conversion(result: Conversion) -> None:
             *([("time", _time(result.timing, board))] if result.timing else []),
         ]
     )
-    _show_accuracy(result.accuracy)
+    _show_accuracy(result.accuracy, result.labels)
     if result.layer_errors:
         _show_layers(result.layer_errors)
     if result.notes:
@@ -112,7 +114,7 @@ def _port(port: PortFacts) -> str:
     return text + ", read in rows" * port.in_rows
 
 
-def _show_accuracy(accuracy: Accuracy) -> None:
+def _show_accuracy(accuracy: Accuracy, labels: list[str]) -> None:
     say()
     say(f"Error against {accuracy.reference}, on {accuracy.samples} {accuracy.origin} samples")
     rows = [
@@ -123,6 +125,7 @@ def _show_accuracy(accuracy: Accuracy) -> None:
         rows.append(("same best class", f"{accuracy.agreement:.1%}"))
     if accuracy.top_one:
         rows.append(("top-1", f"{accuracy.top_one.before:.1%} before, {accuracy.top_one.after:.1%} after"))
+        rows.append(("most confused", most_confused(accuracy.top_one.judged, labels, 3)))
     table(rows)
 
 

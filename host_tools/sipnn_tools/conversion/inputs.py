@@ -26,6 +26,7 @@ from sipnn_tools.sensors.motion.series import NotRecordingsError
 from sipnn_tools.sensors.pixels import taking_channels_last, taking_pixels
 from sipnn_tools.write.pair import SETTINGS
 
+READ_WITH = "sipnn.read"  # in the metadata. JSON: the --state and --fix that `run --against` needs too
 _CALIBRATION_VALUES = 1 << 25  # read from a folder, which may be a whole training set
 _MOST_RUNS = 4000  # to calibrate on, as a recording's windows overlap
 
@@ -80,6 +81,9 @@ class Inputs:
             notes.append(f"To spare flash, the metadata {', '.join(map(repr, dropped))} is left out.")
         notes += [f"No output depends on input {name!r}, so it is left out." for name in source.unused_inputs]
         metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
+        if source.options.states or source.options.fixed:
+            fixed = {name: np.asarray(value).tolist() for name, value in source.options.fixed.items()}
+            metadata[READ_WITH] = json.dumps({"states": source.options.states, "fixed": fixed})
         if signed := {place: grid for place, grid in source.signed_ports.items() if place or not self.front}:
             metadata[SIGNED] = json.dumps(signed)
         if settings := trigger_settings(source.model.wake_word, self.front, source.streams):

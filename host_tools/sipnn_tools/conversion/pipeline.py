@@ -208,6 +208,7 @@ def convert(
         notes=notes,
         warnings=[warning for warning in warnings if warning],
         paths=paths,
+        labels=list(graph.labels),
         sensor=front.describe() if front else None,
         timing=timing,
     )

@@ -27,6 +27,7 @@ class TopOne:
     samples: int
     before: float
     after: float
+    judged: list[tuple[int, int]] = field(default_factory=list, repr=False)  # true and best classes, after
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Conversion:
     notes: list[str]
     warnings: list[str]
     paths: list[Path] = field(default_factory=list)  # the .param and the .bin, if they were written
+    labels: list[str] = field(default_factory=list)
     sensor: str | None = None  # what a run takes, in words, if there is a front end
     timing: Timing | None = None
 

@@ -26,6 +26,7 @@ _RANDOM_STEPS = 200  # long enough for rounding to pile up in a state
 class Source:
     model: ReadModel
     graph: Graph  # optimised
+    options: ReadOptions
 
     @property
     def as_read(self) -> Graph:
@@ -117,4 +118,4 @@ class Source:
 def read_source(file: ModelFile, options: ReadOptions) -> Source:
     model = file.read(options)
     check_counts(model.graph)
-    return Source(model, optimise(model.graph))
+    return Source(model, optimise(model.graph), options)
