@@ -62,7 +62,7 @@ class Inputs:
             # A quantised model's first layer is settled, so the camera's does the scaling.
             pixels, left = (None, scale) if source.quantised else (scale, Pixels())
             sensor = replace(sensor, mean=tuple(left.mean), std=tuple(left.std))
-        front = front_end(sensor, source.slots[0])
+        front = front_end(replace(sensor, continuous=source.streams), source.slots[0])
         if source.streams and sensor.stride and front.runs_to_fill > 1:
             raise SipnnError(
                 f"the model keeps its own state, and a run takes only new steps: {list(front.slot.shape)}. "

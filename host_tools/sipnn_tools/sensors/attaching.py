@@ -15,6 +15,7 @@ _SOURCE = "\0sensor"
 
 def attached(front: FrontEnd, program: Program) -> Program:
     """The program's only input becomes the sensor's."""
+    program = front.adapted(program)
     (feed,) = program.inputs
     chain = Chain(_SOURCE, _state_size(program))
     front.add_layers(chain, feed)
