@@ -1,6 +1,7 @@
 """The limits of a conversion: a board, and what the user asks beside it. And the plan that keeps to them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
@@ -28,6 +29,12 @@ class Budgets:
     arena: int | None
     flash: int | None
     reserve: int = 0
+    frame: int = 0  # a camera's, which gets room if there is any
+
+    @property
+    def with_frame(self) -> int:
+        """The application's heap. A --reserve that can hold the frame is taken to include it."""
+        return self.reserve + self.frame * (self.reserve < self.frame)
 
     def weight_budget(self, extras: int) -> int:
         """What the .bin could hold at the very most, beside its checksums and `extras` bytes."""
@@ -55,7 +62,14 @@ class Budgets:
 
     def plan(self, lines: list[Layer], needs_with: Callable[[Plan], Needs]) -> Plan:
         """The runtime's size depends on the plan, so plan and measure in turn. The last plan is returned."""
-        planner, room = Planner(lines), free_heap(self.board.heap) - self.reserve
+        planner = Planner(lines)
+        if self.with_frame > self.reserve:
+            with suppress(ArenaTooSmallError):
+                return replace(self, reserve=self.with_frame)._plan(planner, needs_with)
+        return self._plan(planner, needs_with)
+
+    def _plan(self, planner: Planner, needs_with: Callable[[Plan], Needs]) -> Plan:
+        room = free_heap(self.board.heap) - self.reserve
         while True:
             planned = self._within(planner, room)
             needs = needs_with(planned)

@@ -43,6 +43,7 @@ from sipnn_tools.samples import (
     TableLayout,
     with_shape_of,
 )
+from sipnn_tools.sensors.camera.heap import frame_size
 from sipnn_tools.sensors.choice import sensor_options
 from sipnn_tools.sizes import parse_size
 from sipnn_tools.write.unbudgeted import unbudgeted_pair
@@ -113,6 +114,7 @@ def convert(
         raise SipnnError(
             "--input-rows is for images. To take a sensor's values a few at a time, use --stride."
         )
+    budgets = replace(budgets, frame=0 if input_rows else frame_size(front))
     input_rows = input_rows and not front
     _check_flags(source.graph, chosen, input_rows, options)
     owner = f"board {budgets.board.name}"
@@ -187,11 +189,13 @@ def convert(
         remarks.float_cost(made.program, budgets.board),
         remarks.too_slow(timing, budgets.board),
         remarks.beyond_filesystem(made.needs, budgets.board),
+        remarks.frame_lacks_room(made.needs, budgets),
         remarks.needs_snapshot(made.needs, budgets.board, budgets.reserve),
     ]
     notes += shape_notes + made.program.notes + made.plan.notes
     hint = trials.int8_hint(made) if chosen == "fp32" and dtype is None else None
     notes += filter(None, (remarks.in_romfs(made.needs, budgets.board), hint))
+    notes += filter(None, [remarks.frame_has_room(made.needs, budgets)])
     write_files(dict(zip(paths, (made.pair.param, made.pair.bin), strict=False)))
     return Conversion(
         made.pair,

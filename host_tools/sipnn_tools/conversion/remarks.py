@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from sipnn_tools.board.profiles import Board
+from sipnn_tools.conversion.budgets import Budgets
 from sipnn_tools.conversion.timing import Timing
 from sipnn_tools.fit.needs import Needs
 from sipnn_tools.program import Program, uses_floats
 from sipnn_tools.samples import Samples
+from sipnn_tools.sensors.camera.heap import no_room_for
 from sipnn_tools.sizes import format_size
 
 _FEW_SAMPLES = 10
@@ -68,6 +70,20 @@ def needs_snapshot(needs: Needs, board: Board, reserve: int) -> str | None:
         f"with this --arena, board {board.name} may have up to {lacking} too little heap to parse the "
         ".param. It loads from the snapshot that `sipnn deploy` writes."
     )
+
+
+def frame_has_room(needs: Needs, budgets: Budgets) -> str | None:
+    if not budgets.frame or frame_lacks_room(needs, budgets):
+        return None
+    share = "--reserve" if budgets.reserve >= budgets.frame else "the heap that is left"
+    return f"A frame takes {budgets.frame} bytes of {share}."
+
+
+def frame_lacks_room(needs: Needs, budgets: Budgets) -> str | None:
+    board, wanted = budgets.board, budgets.with_frame
+    if wanted == budgets.reserve or needs.judge(board, lambda use: use.left >= wanted):
+        return None
+    return f"{no_room_for(budgets.frame, f'board {board.name}')}, and say so with --input-rows."
 
 
 def beyond_filesystem(needs: Needs, board: Board) -> str | None:
