@@ -17,12 +17,14 @@ from sipnn_tools.deploy.port import Attempt, TrialError, check_is_micropython
 from sipnn_tools.deploy.romfs import Romfs
 from sipnn_tools.deploy.storage import DriveStorage
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.fit.heap import UNCERTAINTY
 from sipnn_tools.fit.needs import least_heap
 from sipnn_tools.host_runtime.model_files import ModelFiles
 from sipnn_tools.host_runtime.net import HostNet, load_here
 from sipnn_tools.packaging.variant import Kind, Variant
 from sipnn_tools.pair import find_param
 from sipnn_tools.progress import Progress, quiet
+from sipnn_tools.sensors.camera.heap import no_room_for, stored_frame_size
 
 _RESTART_SECONDS = 20.0
 _NO_NATIVE_CODE = (
@@ -106,6 +108,7 @@ def _to_port(
                     f"{variants[0].kernels} kernels were tried, which are slower. Please report it."
                 )
     notes += _why_slow(attempt.variant, _NO_NATIVE_CODE)
+    notes += _frame_lacks_room(net.files, facts, attempt.variant, attempt.in_romfs)
     if attempt.in_romfs:
         notes.append("the runtime and the model are in the board's ROMFS, under /rom.")
     if port in ("unix", *EMULATED):
@@ -152,6 +155,14 @@ def _check_heap(model: ModelFiles, facts: Facts, variant: Variant, name: str, in
             f"({facts.free_heap} free, {facts.largest_block} in one piece). Convert it again with this "
             "board's --board, or a smaller --arena. Nothing was written"
         )
+
+
+def _frame_lacks_room(model: ModelFiles, facts: Facts, variant: Variant, in_romfs: bool) -> list[str]:
+    frame = stored_frame_size(model.metadata)
+    room = facts.free_heap - least_heap(model, variant, in_romfs) - UNCERTAINTY - model.arena_size
+    if not frame or frame <= min(room, facts.largest_block):
+        return []
+    return [f"{no_room_for(frame, 'the board')}. Given the original model, deploy makes room if it can."]
 
 
 def _why_slow(variant: Variant, reason: str) -> list[str]:
