@@ -84,7 +84,6 @@ def _show(comparison: "Comparison", against: str) -> None:
     if wrong:
         what = wrong.kind.lower() if wrong.kind in ("Input", "Output") else "layer"
         say(f"The first to go wrong is {what} {wrong.name!r}: {_cause(wrong)}.")
-
     elif comparison.output_error > WRONG:
         worst = max(comparison.rows, key=lambda row: row.own * (not row.harmless))
         say(f"No one layer goes wrong, but small errors add up, most of all in {worst.name!r}.")

@@ -66,7 +66,8 @@ class Comparison:
         top_one = None
         if classes is not None:
             truth = classes[self.picks]
-            top_one = TopOne(len(truth), float(np.mean(before == truth)), float(np.mean(after == truth)))
+            shares = float(np.mean(before == truth)), float(np.mean(after == truth))
+            top_one = TopOne(len(truth), *shares, list(zip(truth.tolist(), after.tolist(), strict=True)))
             # An autoencoder's samples may have a y too, which its results never match.
             classifier = classifier or top_one.before > 0
         if not classifier or origin == "random":

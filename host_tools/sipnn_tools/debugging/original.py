@@ -71,9 +71,8 @@ def _read_as_converted(path: Path, net: HostNet, front: FrontEnd | None) -> Sour
     shapes = map(tuple, json.loads(metadata[SHAPES]))
     inputs = dict(zip((tensor.name for tensor in net.net.inputs), shapes, strict=True))
     outputs = [tensor.name for tensor in net.net.outputs]
-    plain = ReadOptions(
-        **{"stateful": net.has_state and not front} | json.loads(metadata.get(READ_WITH, "{}"))
-    )
+    stateful = front.options.continuous if front else net.has_state  # a front end has state of its own
+    plain = ReadOptions(stateful=stateful, **json.loads(metadata.get(READ_WITH, "{}")))
     differences = []
     for more in ({}, {"shapes": inputs}, {"outputs": outputs}, {"shapes": inputs, "outputs": outputs}):
         try:
