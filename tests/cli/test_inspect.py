@@ -159,3 +159,14 @@ def test_a_stock_pair_that_lacks_something(stock):
     assert "s.param" in refusal("inspect", stock, "--input-shape", "6")
     stock.with_suffix(".bin").unlink()
     assert "missing" in facts(stock)["problems"][0]
+
+
+def test_a_front_end_and_its_trigger_are_told_in_words(tmp_path):
+    m = Model()
+    m.Softmax(m.MatMul(m.Flatten(m.input(1, 8, 3)), m.weights(24, 2)))
+    sipnn("convert", m.save(tmp_path), "-o", tmp_path / "m", "--raw", "int16", "--stride", "2")
+    report = facts(tmp_path / "m.param")
+    assert report["settings"]["trigger"]["filling"] == 3 and not any(
+        "sipnn." in key for key in report["metadata"]
+    )
+    assert f"a run takes {report['sensor']}" in sipnn("inspect", tmp_path / "m.param").out

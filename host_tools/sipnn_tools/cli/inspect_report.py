@@ -88,12 +88,18 @@ def _show_file(
 def _show_pair(path: Path, report: PairReport) -> None:
     say(f"{path}: {'a converted model' if report.format == 'sipnn' else 'a stock ncnn model'}")
     checks = "every CRC of the .param and the .bin holds" if report.verified else "none: it is unverified"
-    rows = [("checksums", checks), *port_rows(report.inputs, report.outputs)]
+    rows = [("checksums", checks), *port_rows(report.inputs, report.outputs, report.sensor)]
     if loaded := report.footprints.get(AS_IS):
         rows += [("arena", exact_size(loaded.arena)), ("flash", f"{exact_size(loaded.flash)} of .bin")]
     rows.append(("MACs", _count(report.macs)))
     if report.labels:
         rows.append(("labels", listed(report.labels, _MOST_LABELS)))
+    for name, settings in report.settings.items():
+        shown = (
+            f"{key} {value:g}" if isinstance(value, float) else f"{key} {value}"
+            for key, value in settings.items()
+        )
+        rows.append((name, ", ".join(shown)))
     table(rows)
     _show_metadata(report.metadata)
     if loaded:

@@ -1,7 +1,9 @@
 """A .param and its .bin, converted or stock."""
 
+import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.errors import SipnnError
@@ -18,6 +20,9 @@ from sipnn_tools.pair import weights_path
 from sipnn_tools.program import uses_floats
 from sipnn_tools.progress import Progress
 from sipnn_tools.read.ncnn import NcnnFile
+from sipnn_tools.sensors.attaching import SENSOR
+from sipnn_tools.sensors.choice import stored_front_end
+from sipnn_tools.write.pair import SETTINGS
 
 AS_IS = "as is"
 
@@ -36,6 +41,8 @@ class PairReport:
     footprints: dict[str, Footprint] = field(default_factory=dict)
     boards: dict[str, dict[str, Fit]] = field(default_factory=dict)  # by board, then as `footprints`
     problems: list[str] = field(default_factory=list)  # why a board, or `convert`, would refuse a stock pair
+    sensor: str | None = None  # what a run takes, in words, if there is a front end
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # of Trigger and Detector
 
 
 def inspect_pair(path: Path, shapes: dict[str, Shape], progress: Progress) -> PairReport:
@@ -76,6 +83,12 @@ def _load(path: Path, input_shape: Shape | None, report: PairReport) -> Form:
         macs = macs_by_line(loaded)
     report.layers = [replace(layer, macs=macs[layer.line]) for layer in built_layers(path, input_shape)]
     report.macs = macs.total()
-    report.metadata = {key: text for key, text in metadata.items() if key not in (SAMPLE, SHAPES, SIGNED)}
+    front = stored_front_end(metadata)
+    report.sensor, report.settings = (
+        front.describe() if front else None,
+        json.loads(metadata.get(SETTINGS, "{}")),
+    )
+    shown_apart = SAMPLE, SHAPES, SIGNED, SENSOR, SETTINGS
+    report.metadata = {key: text for key, text in metadata.items() if key not in shown_apart}
     needs = Needs.of(loaded.files)
     return Form(net.arena_size, needs, needs, 0, uses_floats(layer.type for layer in report.layers))
