@@ -14,6 +14,7 @@ from .tensor import Tensor
 __version__ = "0.2.0.dev0"
 __all__ = [
     "DamagedModelError",
+    "Detector",
     "ModelError",
     "ModelTooBigError",
     "Net",
@@ -30,6 +31,7 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .block_source import Region
+    from .detector import Detector
     from .maintenance import save_snapshot, update
     from .protocols import InputShape, Path, Weights
     from .spi_flash import SPIFlash
@@ -46,6 +48,8 @@ else:
             return getattr(import_part("maintenance"), name)
         if name == "Trigger":
             return import_part("trigger").Trigger
+        if name == "Detector":
+            return import_part("settings").detector_class()
         raise AttributeError(name)
 
 

@@ -3,7 +3,8 @@
 import json
 import struct
 
-from .errors import DamagedModelError
+from .errors import DamagedModelError, UnsupportedModelError
+from .parts import import_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from .net import Net
 
 MARK = b"sets"  # where there are none, the metadata comes next, and zlib never starts so
+DETECTOR = "detector"  # by a name, so that the packaging does not send it with every model
 
 
 def stored_settings(net: "Net", name: str) -> "dict[str, Any]":
@@ -28,3 +30,10 @@ def stored_settings(net: "Net", name: str) -> "dict[str, Any]":
         return dict(json.loads(bytes(text)).get(name, {}))
     except (ValueError, TypeError, AttributeError):
         raise DamagedModelError("the model's settings are damaged; copy the .bin again") from None
+
+
+def detector_class() -> object:
+    try:
+        return import_part(DETECTOR).Detector
+    except UnsupportedModelError:
+        raise UnsupportedModelError("for a Detector, convert with --detector and deploy again") from None

@@ -155,7 +155,8 @@ import gc, sipnn
 def listen(stem, runs):
     assert sipnn.save_snapshot(stem + ".param")
     net, file = sipnn.load(stem + ".param"), open(stem + ".raw", "rb")
-    heard, fired, data = sipnn.Trigger(net), bytearray(runs), net.outputs[0].data
+    heard = sipnn.Trigger(net, threshold=None, smoothing=None, pause=None, ignore=None)
+    fired, data = bytearray(runs), net.outputs[0].data
     gc.collect()
     before = gc.mem_alloc()
     for run in range(runs):

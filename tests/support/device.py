@@ -36,12 +36,13 @@ def library(on, kind=None, cpu=None):
 
 def deployed(on, pairs, kind=None, cpu=None, input_shape=None):
     """Pairs by their stems, and the runtime as a deploy of them leaves it, as files for `connect`."""
-    files, modules = {}, {}
+    files, modules, helpers = {}, {}, set()
     for stem, pair in pairs.items():
         files |= {f"{stem}.param": pair.param, f"{stem}.bin": pair.bin}
         with load_here(pair, input_shape) as net:
             modules[f"{stem}.param"] = own_modules(net.files)
-    built = runtime_files(Variant(cpu or load_board(on).cpu, chosen=kind), modules)
+            helpers |= net.files.helpers
+    built = runtime_files(Variant(cpu or load_board(on).cpu, chosen=kind), modules, helpers)
     return files | {f"lib/{path}": data for path, data in built.items()}
 
 

@@ -2,8 +2,8 @@
 
 import json
 
+from sipnn_tools.host_runtime.model_files import SETTINGS
 from sipnn_tools.program import Port, Program
-from sipnn_tools.write.pair import SETTINGS
 from support.device import make_pair
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from sipnn_tools.decisions.heads import Head
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Graph
@@ -14,14 +15,15 @@ from sipnn_tools.samples.model import Array
 Labels = str | os.PathLike[str] | Sequence[str]
 
 
-def checked_labels(graph: Graph, given: Labels) -> list[str]:
+def checked_labels(graph: Graph, given: Labels, head: Head | None = None) -> list[str]:
     labels = read_labels(Path(given)) if isinstance(given, str | os.PathLike) else list(map(str, given))
     output = graph.outputs[0]
     # A map or a sequence has its classes on one axis.
     counts = {*output.shape, *_choices(graph)} - {1} or {1, 2}
-    if len(labels) not in counts:
+    if len(labels) not in ({head.classes} if head else counts):
+        found = f"is {head.contents}" if head else f"has the shape {list(output.shape)}"
         raise SipnnError(
-            f"there are {len(labels)} labels, but output {output.name!r} has the shape {list(output.shape)}. "
+            f"there are {len(labels)} labels, but output {output.name!r} {found}. "
             "Give one label a line, for each class in order, with no heading."
         )
     return labels[::-1] if graph.classes_reversed else labels

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from sipnn.loading.packs import LISTING
+from sipnn.settings import DETECTOR
 from sipnn_tools.host_runtime.model_files import ModelFiles
 from sipnn_tools.packaging.modules import BINDING, SCHEDULING, file_of, is_public, module_names, with_imports
 from sipnn_tools.packaging.packs import known_modules, listed_models, own_modules, runtime_files
@@ -44,4 +45,5 @@ def runtime_with(
     # A model that no deploy has seen may need anything, and a whole package must stay whole.
     if separate or spare or set(params) - set(models):
         separate |= (in_folders | replaced) - packed
-    return runtime_files(variant, models, separate | {BINDING, SCHEDULING} if separate else ())
+    helpers = model.helpers | ({DETECTOR} & stems)  # another model may use one that is there
+    return runtime_files(variant, models, helpers | (separate | {BINDING, SCHEDULING} if separate else set()))

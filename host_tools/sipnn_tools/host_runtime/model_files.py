@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from sipnn.record import RAW_SHIFT
+from sipnn.settings import DETECTOR
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.host_runtime.loading import model_errors
 from sipnn_tools.pair import Pair, weights_path
+
+SETTINGS = "sipnn.settings"  # in the metadata. JSON for decisions, which the board gets a plain copy of
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,15 @@ class ModelFiles:
     imported: frozenset[str]  # the parts that loading it asks for, such as "layers/ncnn"
     state_size: int
     has_float_ports: bool
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return json.loads(self.metadata.get(SETTINGS, "{}"))
+
+    @property
+    def helpers(self) -> set[str]:
+        """The modules that a board needs for this model's decisions, and that no other model brings."""
+        return {DETECTOR} & self.settings.keys()
 
 
 def read_model(param_path: str | Path, input_shape: Sequence[int] | None = None) -> ModelFiles:

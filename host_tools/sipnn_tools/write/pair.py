@@ -10,12 +10,12 @@ from sipnn.loading.header import BLOCK, FORMAT, HEADER, MAGIC
 from sipnn.record import PLAN
 from sipnn.settings import MARK
 from sipnn_tools.errors import SipnnError
+from sipnn_tools.host_runtime.model_files import SETTINGS
 from sipnn_tools.pair import Pair
 from sipnn_tools.param_lines import render
 from sipnn_tools.plan.result import Plan
 from sipnn_tools.program import Layer, Program
 
-SETTINGS = "sipnn.settings"  # in the metadata. JSON for decisions, which the board gets a plain copy of
 _BLANK_CHECKSUM = "crc32:00000000"
 _MAX_LABEL = 4096
 
