@@ -86,10 +86,12 @@ def _half(builder: ir.IRBuilder, word: Value, top: bool) -> ir.Value:
     return builder.ashr(word, INT(16)) if top else builder.sext(builder.trunc(word, _SHORT), INT)
 
 
-def _multiply_high(builder: ir.IRBuilder, left: Value, right: Value, signed: bool = True) -> ir.Value:
+def _multiply_high(
+    builder: ir.IRBuilder, left: Value, right: Value, signed: bool = True, drop: int = 32
+) -> ir.Value:
     widen = builder.sext if signed else builder.zext
     product = builder.mul(widen(typed(left, INT), _LONG), widen(typed(right, INT), _LONG))
-    return builder.trunc(builder.lshr(product, _LONG(32)), INT)
+    return builder.trunc(builder.lshr(product, _LONG(drop)), INT)
 
 
 def _extend(name: str) -> Emitter:
@@ -142,6 +144,7 @@ BUILTINS: dict[str, Emitter] = {
 
 INTRINSICS: dict[str, Emitter] = {
     "misalignment": lambda b, pointer: b.and_(b.ptrtoint(pointer, INT), INT(3)),
+    "ptr32": lambda b, address: b.inttoptr(typed(address, INT), TYPES["ptr32"]),  # as viper casts
     "float_of": lambda b, bits: b.bitcast(typed(bits, INT), FLOAT),
     "bits_of": lambda b, value: b.bitcast(typed(value, FLOAT), INT),
     "sqrt": lambda b, value: _call(b, "llvm.sqrt.f32", typed(value, FLOAT)),
@@ -157,12 +160,14 @@ INTRINSICS: dict[str, Emitter] = {
     "put_half": _put_half,
     "before": lambda b, pointer, end: b.icmp_unsigned("<", pointer, end),
     "distance": lambda b, start, end: b.sub(b.ptrtoint(end, INT), b.ptrtoint(start, INT)),
+    "address": lambda b, pointer: b.ptrtoint(pointer, INT),
     "signed": lambda b, byte: b.sext(b.trunc(typed(byte, INT), ir.IntType(8)), INT),
     "shift_right": lambda b, word, count: b.lshr(typed(word, INT), typed(count, INT)),
     "low_half": lambda b, word: _half(b, word, top=False),
     "high_half": lambda b, word: _half(b, word, top=True),
     "multiply_high": _multiply_high,
     "unsigned_high": lambda b, left, right: _multiply_high(b, left, right, signed=False),
+    "multiply_middle": lambda b, left, right: _multiply_high(b, left, right, drop=16),
     "opaque": _opaque,
     "held_in": _opaque,
     "barrier": _barrier,

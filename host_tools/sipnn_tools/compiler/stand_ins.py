@@ -1,4 +1,4 @@
-"""Functions of the float kernels whose work a tuned one does faster on some CPUs."""
+"""Portable functions whose work a tuned one does faster, on some CPUs or on all."""
 
 from sipnn_tools.compiler.source import KERNELS, Function, read_module
 from sipnn_tools.compiler.targets import Target
@@ -9,12 +9,15 @@ _WITHOUT_FPU = {
     ("depthwise", "run"): ("_soft_sums", "depthwise"),
 }
 _WITH_FEW_FLOATS = {("_products", "_four_by_four"): ("_few_floats", "four_by_four")}
+_TWINS = ("_fft", "_micro")  # any function that the tuned module of the same name has too
 
 
 def stand_in(function: Function, target: Target) -> Function:
     """The function itself, if it has none."""
     table = _WITHOUT_FPU if not target.fpu else _WITH_FEW_FLOATS if target.few_floats else {}
     path = function.module.path
+    if path.parent == KERNELS and path.stem in _TWINS:
+        return read_module(KERNELS / "tuned" / path.name).exports.get(function.tree.name, function)
     if path.parent != KERNELS or (path.stem, function.tree.name) not in table:
         return function
     module, name = table[path.stem, function.tree.name]

@@ -54,6 +54,11 @@ def distance(start: ptr8, end: ptr8) -> int:
     return len(start) - len(end)
 
 
+def address(pointer: ptr8) -> int:
+    """Only the differences between addresses mean anything."""
+    return -len(pointer)
+
+
 def words(pointer: ptr8, at: int = 0) -> ptr32:
     """The address must be a multiple of 4."""
     return pointer[at : at + (len(pointer) - at) // 4 * 4].cast("i")
@@ -114,6 +119,11 @@ def high_half(word: int) -> int:
 
 def multiply_high(left: int, right: int) -> int:
     return left * right >> 32
+
+
+def multiply_middle(left: int, right: int) -> int:
+    """With DSP, it is one instruction if `right` is a half of a word."""
+    return left * right >> 16
 
 
 def unsigned_high(left: int, right: int) -> int:
