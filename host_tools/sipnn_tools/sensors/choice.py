@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.samples import Slot
+from sipnn_tools.sensors import camera, motion, sound
 from sipnn_tools.sensors.attaching import SENSOR
 from sipnn_tools.sensors.front_end import FrontEnd, SensorOptions
 
@@ -59,8 +59,9 @@ def sensor_options(
 
 
 def front_end(options: SensorOptions, slot: Slot) -> FrontEnd:
-    kind = "camera" if options.camera is not None else "sound" if options.audio is not None else "motion"
-    return import_module(f"sipnn_tools.sensors.{kind}").front_end(options, slot)
+    if options.camera is not None:
+        return camera.front_end(options, slot)
+    return (motion if options.audio is None else sound).front_end(options, slot)
 
 
 def stored_front_end(metadata: Mapping[str, str]) -> FrontEnd | None:
@@ -76,7 +77,6 @@ def _with_tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _preset_or_text(audio: str) -> str:
-    sound = import_module("sipnn_tools.sensors.sound")
     if audio.lower() in sound.PRESETS:
         return audio.lower()
     try:
