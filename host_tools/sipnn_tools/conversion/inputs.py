@@ -4,13 +4,16 @@ import json
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sipnn_tools.conversion.assembly import Dtype, shortest_metadata
 from sipnn_tools.conversion.classes import Labels, checked_labels
 from sipnn_tools.conversion.source import Source
-from sipnn_tools.decisions.settings import trigger_settings
+from sipnn_tools.decisions.heads import Head, find_head
+from sipnn_tools.decisions.settings import detector_settings, trigger_settings
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Graph
+from sipnn_tools.host_runtime.model_files import SETTINGS
 from sipnn_tools.host_runtime.net import PIXELS, SHAPES
 from sipnn_tools.host_runtime.ports import SIGNED
 from sipnn_tools.progress import Progress
@@ -24,7 +27,6 @@ from sipnn_tools.sensors.choice import front_end
 from sipnn_tools.sensors.front_end import FrontEnd, SensorOptions
 from sipnn_tools.sensors.motion.series import NotRecordingsError
 from sipnn_tools.sensors.pixels import taking_channels_last, taking_pixels
-from sipnn_tools.write.pair import SETTINGS
 
 READ_WITH = "sipnn.read"  # in the metadata. JSON: the --state and --fix that `run --against` needs too
 _CALIBRATION_VALUES = 1 << 25  # read from a folder, which may be a whole training set
@@ -39,6 +41,7 @@ class Inputs:
     layout: TableLayout
     progress: Progress
     example: bytes | None = None  # a run from the first recordings that were read
+    head: Head | None = None  # a detector's
 
     @staticmethod
     def of(
@@ -71,6 +74,16 @@ class Inputs:
             )
         return Inputs(source, pixels, front, layout, progress)
 
+    def find_head(self, detector: str | None, anchors: ArrayLike | None) -> None:
+        source = self.source
+        self.head = find_head(
+            detector,
+            anchors,
+            source.graph,
+            source.slots[0],
+            lambda: self.reference(False, False)[1](self.noise()[0])[0],
+        )
+
     def graph(self, dtype: Dtype, labels: Labels | None, spare_flash: bool) -> tuple[Graph, list[str]]:
         """The graph with all that travels with it, and notes on that."""
         source, pixels = self.source, self.pixels
@@ -86,7 +99,11 @@ class Inputs:
             metadata[READ_WITH] = json.dumps({"states": source.options.states, "fixed": fixed})
         if signed := {place: grid for place, grid in source.signed_ports.items() if place or not self.front}:
             metadata[SIGNED] = json.dumps(signed)
-        if settings := trigger_settings(source.model.wake_word, self.front, source.streams):
+        settings = trigger_settings(source.model.wake_word, self.front, source.streams)
+        if self.head:
+            settings |= detector_settings(self.head, slot, self.front)
+            notes.append(f"Output {graph.outputs[0].name!r} is {self.head.contents}.")
+        if settings:
             metadata[SETTINGS] = json.dumps(settings, separators=(",", ":"))
         if pixels:
             graph = taking_pixels(graph, slot, pixels)
@@ -97,7 +114,7 @@ class Inputs:
             )
         if dtype != "int8" and (pixels or (self.front and self.front.options.camera)):
             graph = taking_channels_last(graph, slot)
-        names = graph.labels if labels is None else checked_labels(graph, labels)
+        names = graph.labels if labels is None else checked_labels(graph, labels, self.head)
         return replace(graph, metadata=metadata, labels=names), notes
 
     def load(self, data: Data | None, to_calibrate: bool) -> Samples | None:

@@ -83,6 +83,8 @@ def convert(
     window: int | None = None,
     stride: int | None = None,
     camera: str | None = None,
+    detector: str | None = None,
+    anchors: ArrayLike | None = None,
     progress: Progress = quiet,
 ) -> Conversion:
     """Convert an ONNX, TFLite or ncnn model, and write `output`.param and .bin if that stem is given.
@@ -108,6 +110,7 @@ def convert(
     check_writable(paths, spared=source.model.files)
     chosen = _choose_dtype(dtype, source, calibration is not None)
     inputs = Inputs.of(source, pixels, sensor, TableLayout.given(columns, class_column, header), progress)
+    inputs.find_head(detector, anchors)
     front = inputs.front
     options = int8.Options(prune, None, keep_float, float_output, pixel_input=inputs.pixels is not None)
     if front and input_rows and not front.in_rows:
