@@ -5,29 +5,26 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast, get_args
 
 from numpy.typing import ArrayLike
 
 from sipnn_tools import int8
 from sipnn_tools.board.profiles import Board, load_board
-from sipnn_tools.conversion import remarks
+from sipnn_tools.conversion import flags, remarks
 from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, drift
 from sipnn_tools.conversion.advice import Remedy, poor_result
 from sipnn_tools.conversion.assembly import Assembled, Assembler, Dtype, can_take_rows
 from sipnn_tools.conversion.budgets import Budgets, FlashTooSmallError
 from sipnn_tools.conversion.classes import Labels, classifies, true_classes
+from sipnn_tools.conversion.flags import FilePath
 from sipnn_tools.conversion.inputs import Inputs
 from sipnn_tools.conversion.limits import check_ports
 from sipnn_tools.conversion.result import Accuracy, Conversion
-from sipnn_tools.conversion.source import Source, read_source
+from sipnn_tools.conversion.source import read_source
 from sipnn_tools.conversion.timing import estimate
 from sipnn_tools.conversion.trials import Trials
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.files import check_writable, write_files
-from sipnn_tools.graph import ops
-from sipnn_tools.graph.evaluate import macs
-from sipnn_tools.graph.model import Graph
 from sipnn_tools.host_runtime.net import HostNet, load_here
 from sipnn_tools.host_runtime.ports import port_facts
 from sipnn_tools.input_shapes import InputShapes, named_shapes
@@ -45,10 +42,7 @@ from sipnn_tools.samples import (
 )
 from sipnn_tools.sensors.camera.heap import frame_size
 from sipnn_tools.sensors.choice import sensor_options
-from sipnn_tools.sizes import parse_size
 from sipnn_tools.write.unbudgeted import unbudgeted_pair
-
-FilePath = str | os.PathLike[str]
 
 
 def convert(
@@ -91,7 +85,11 @@ def convert(
 
     The options are those of `sipnn convert`. Samples may also be arrays. Any failure raises SipnnError.
     """
-    sizes = _size("--arena", arena), _size("--flash", flash), _size("--reserve", reserve) or 0
+    sizes = (
+        flags.size_of("--arena", arena),
+        flags.size_of("--flash", flash),
+        flags.size_of("--reserve", reserve) or 0,
+    )
     budgets = Budgets(board if isinstance(board, Board) else load_board(os.fspath(board)), *sizes)
     progress("Reading the model", 0, 1)
     file = open_model(Path(model))
@@ -106,9 +104,9 @@ def convert(
         None if input_shape or sensor else validation if calibration is None else calibration,
         lambda shape: read_source(file, replace(asked, shapes=named_shapes(shape or input_shape))),
     )
-    paths = [] if output is None else _pair_paths(output)
+    paths = [] if output is None else flags.pair_paths(output)
     check_writable(paths, spared=source.model.files)
-    chosen = _choose_dtype(dtype, source, calibration is not None)
+    chosen = flags.choose_dtype(dtype, source, calibration is not None)
     inputs = Inputs.of(source, pixels, sensor, TableLayout.given(columns, class_column, header), progress)
     inputs.find_head(detector, anchors)
     front = inputs.front
@@ -119,7 +117,7 @@ def convert(
         )
     budgets = replace(budgets, frame=0 if input_rows else frame_size(front))
     input_rows = input_rows and not front
-    _check_flags(source.graph, chosen, input_rows, options)
+    flags.check_for_dtype(source.graph, chosen, input_rows, options)
     owner = f"board {budgets.board.name}"
     check_ports(
         source.graph, 1 if chosen == "int8" else 4, input_rows or bool(front), budgets.board.heap, owner
@@ -148,13 +146,13 @@ def convert(
         on_noise = replace(options, prune=False, headroom=False)
         return trial.int8_model(inputs.noise(), on_noise)
 
-    int8_flag = _int8_flag(source, dtype, calibration is not None)
+    int8_flag = flags.int8_flag(source, dtype, calibration is not None)
     trials = Trials(assemble, budgets, chosen, input_rows, can_take_rows(graph) and not front, int8_flag)
     try:
         made = assembler.int8_model(calibrating, options) if chosen == "int8" else assembler.float_model()
     except (ArenaTooSmallError, FlashTooSmallError) as shortage:
         remedy = trials.remedy(shortage)
-        if not remedy and isinstance(shortage, FlashTooSmallError) and _has_only_trees(graph):
+        if not remedy and isinstance(shortage, FlashTooSmallError) and flags.has_only_trees(graph):
             remedy = "Trees take the same room in any --dtype: train fewer or shallower ones."
         shortage.args = (f"{shortage} {remedy}".strip(),)
         raise
@@ -175,7 +173,7 @@ def convert(
         if remedy.dtype == "int8":
             changed = replace(options, keep_float=[*keep_float, *remedy.keep_float])
             return measure(again.int8_model(remedy.calibration or calibrating, changed), "int8")
-        _check_flags(source.graph, remedy.dtype, input_rows, int8.Options())
+        flags.check_for_dtype(source.graph, remedy.dtype, input_rows, int8.Options())
         in_float, _ = inputs.graph(remedy.dtype, labels, spare_flash=flash is not None)
         return measure(replace(again, graph=in_float, dtype=remedy.dtype).float_model(), remedy.dtype)
 
@@ -219,70 +217,6 @@ def convert(
         sensor=front.describe() if front else None,
         timing=timing,
     )
-
-
-def _size(flag: str, size: int | str | None) -> int | None:
-    try:
-        return None if size is None else parse_size(str(size))
-    except SipnnError as error:
-        raise SipnnError(f"{flag}: {error}") from None
-
-
-def _pair_paths(output: FilePath) -> list[Path]:
-    """Dots in a stem stay. A suffix of either file is taken to mean both."""
-    path = Path(output)
-    stem = path.name.removesuffix(".bin").removesuffix(".param")
-    if stem in ("", "..") or os.fspath(output).endswith(("/", os.sep)):
-        raise SipnnError(f"-o takes the files' name without a suffix, not a folder. Try -o {path / 'model'}.")
-    return [path.with_name(stem + suffix) for suffix in (".param", ".bin")]
-
-
-def _has_only_trees(graph: Graph) -> bool:
-    """Whether its weights are all in trees, which work in integers whatever the type."""
-    return any(isinstance(node.op, ops.Trees) for node in graph.nodes) and not any(
-        macs(node, graph) for node in graph.nodes
-    )
-
-
-def _int8_flag(source: Source, asked: str | None, calibrated: bool) -> str | None:
-    """What turns this conversion into an int8 one."""
-    if calibrated or source.quantised:
-        return "--dtype int8"
-    return None if _has_only_trees(source.graph) else "--dtype int8 " * bool(asked) + "--calibration DATA"
-
-
-def _choose_dtype(asked: str | None, source: Source, calibrated: bool) -> Dtype:
-    can_quantise = calibrated or source.quantised
-    dtype = asked.lower() if asked else "int8" if can_quantise else "fp32"
-    if dtype not in get_args(Dtype):
-        raise SipnnError(f"--dtype {asked!r} is not one of {', '.join(get_args(Dtype))}.")
-    if dtype == "int8" and not can_quantise:
-        if _has_only_trees(source.graph):
-            return "fp32"
-        raise SipnnError(
-            "int8 needs samples to find each layer's range. Give about 100 typical inputs with "
-            "--calibration, or use --dtype fp16 or fp32."
-        )
-    return cast(Dtype, dtype)
-
-
-def _check_flags(graph: Graph, dtype: Dtype, input_rows: bool, options: int8.Options) -> None:
-    flags = {
-        "--input-rows": input_rows,
-        "--keep-float": options.keep_float,
-        "--float-output": options.float_outputs,
-    }
-    for flag, given in flags.items():
-        if given and dtype != "int8":
-            raise SipnnError(
-                f"{flag} is for int8 models, and this one is {dtype}. Give --calibration for int8."
-            )
-    if input_rows and not can_take_rows(graph):
-        inputs = ", ".join(f"{port.name!r} {list(port.shape)}" for port in graph.inputs)
-        raise SipnnError(
-            f"--input-rows needs a model whose only input is an image that it convolves or pools, and this "
-            f"one takes {inputs}. Convert it without that flag."
-        )
 
 
 def _compare(

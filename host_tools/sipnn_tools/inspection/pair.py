@@ -11,6 +11,7 @@ from sipnn_tools.fit.needs import Needs
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.host_runtime.loading import checked_param
 from sipnn_tools.host_runtime.macs import macs_by_line
+from sipnn_tools.host_runtime.model_files import SETTINGS
 from sipnn_tools.host_runtime.net import SAMPLE, SHAPES, load_here
 from sipnn_tools.host_runtime.ports import SIGNED, PortFacts, port_facts
 from sipnn_tools.input_shapes import only_shape
@@ -22,7 +23,6 @@ from sipnn_tools.progress import Progress
 from sipnn_tools.read.ncnn import NcnnFile
 from sipnn_tools.sensors.attaching import SENSOR
 from sipnn_tools.sensors.choice import stored_front_end
-from sipnn_tools.write.pair import SETTINGS
 
 AS_IS = "as is"
 
