@@ -4,25 +4,25 @@ from ..language import ptr8, ptr32, ptrf
 from ..record import ARGUMENTS, LENGTH
 from ._subset import misalignment, outline
 
-_KEEPS = ARGUMENTS
+KEEPS = ARGUMENTS
 # Then, for each state:
-_AT = 0
-_STATE_AT = 1
-_SIZE = 2
-_ZERO = 3
-_NEW_AT = 4
-_NEW_SIZE = 5
+AT = 0
+STATE_AT = 1
+SIZE = 2
+ZERO = 3
+NEW_AT = 4
+NEW_SIZE = 5
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
-    for move in range(_KEEPS + 1, op[LENGTH], 6):
-        at = op[move + _AT]
-        size = op[move + _SIZE]
-        if op[_KEEPS]:
-            _copy(w8, w32, op[move + _STATE_AT], a8, a32, at, size, op[move + _ZERO])
+    for move in range(KEEPS + 1, op[LENGTH], 6):
+        at = op[move + AT]
+        size = op[move + SIZE]
+        if op[KEEPS]:
+            _copy(w8, w32, op[move + STATE_AT], a8, a32, at, size, op[move + ZERO])
         else:
-            _copy(a8, a32, at, w8, w32, op[move + _STATE_AT], size, op[move + _ZERO])
-            _copy(a8, a32, at + size, a8, a32, op[move + _NEW_AT], op[move + _NEW_SIZE], 0)
+            _copy(a8, a32, at, w8, w32, op[move + STATE_AT], size, op[move + ZERO])
+            _copy(a8, a32, at + size, a8, a32, op[move + NEW_AT], op[move + NEW_SIZE], 0)
 
 
 @outline

@@ -3,6 +3,7 @@
 from ...language import ptr8, ptr32, ptrf
 from ...record import AT, CHANNELS, SCRATCH, UNIT, UNIT_END, UNIT_HEADER, UNIT_SIZE, WEIGHTS, X, Y
 from ..qdense import PARTS
+from ._dense_thumb1 import LEAST_TOGETHER, TOGETHER, products
 from ._intrinsics import (
     DSP,
     REGISTERS,
@@ -12,7 +13,6 @@ from ._intrinsics import (
     inline,
     integers,
     opaque,
-    outline,
     signed,
     skip,
     smlad,
@@ -26,32 +26,68 @@ from ._scale import scaled
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
     size = (op[UNIT_SIZE] - UNIT_HEADER) >> 2
-    sums = words(a8, op[SCRATCH])
-    unit = skip(w8, op[WEIGHTS])
-    part = op[UNIT] % op[PARTS]
-    channel = op[UNIT] // op[PARTS] << 2
-    for _ in range(op[UNIT], op[UNIT_END]):
+    unit = op[UNIT]
+    header = skip(w8, op[WEIGHTS])
+    totals = integers(4 * TOGETHER if REGISTERS <= 8 else 1)
+    while unit < op[UNIT_END]:
+        # The units that follow have the same inputs, unless those are cut into parts.
+        units = op[UNIT_END] - unit
+        channel = unit << 2
+        part = 0
+        if op[PARTS] > 1:
+            units = 1
+            channel = unit // op[PARTS] << 2
+            part = unit % op[PARTS]
         inputs = skip(a8, op[X + AT] + part * size)
         count = min(size, op[X + CHANNELS] - part * size)
-        _accumulate(sums, sums if part else words(unit), inputs, count, skip(unit, UNIT_HEADER))
-        part += 1
-        if part == op[PARTS]:
-            out = skip(a8, op[Y + AT] + channel)
-            for lane in range(min(4, op[Y + CHANNELS] - channel)):
-                out[lane] = scaled(sums[lane], words(unit)[4 + lane])
-            part = 0
-            channel += 4
-        unit = skip(unit, op[UNIT_SIZE])
+        kept = words(a8, op[SCRATCH])
+        ready = totals
+        listed = 1 if REGISTERS <= 8 and units >= LEAST_TOGETHER else 0
+        if listed:
+            units = min(units, TOGETHER)
+            products(totals, units, op[UNIT_SIZE], inputs, count, skip(header, UNIT_HEADER))
+        unit += units
+        out = skip(a8, op[Y + AT] + channel)
+        lanes = op[Y + CHANNELS] - channel
+        sums = integers(4)
+        for _ in range(units):
+            starts = kept if part else words(header)
+            for lane in unrolled(4):
+                sums[lane] = starts[lane]
+            if listed:
+                for lane in unrolled(4):
+                    sums[lane] += ready[lane]
+            else:
+                _accumulate(sums, lanes, inputs, count, skip(header, UNIT_HEADER))
+            ready = skip(ready, 4)
+            if part + 1 < op[PARTS] or not DSP:
+                for lane in unrolled(4):
+                    kept[lane] = sums[lane]
+            if part + 1 == op[PARTS]:
+                if DSP:
+                    for lane in unrolled(4):
+                        if lane == 0 or lanes > lane:
+                            out[lane] = scaled(sums[lane], words(header)[4 + lane])
+                else:
+                    for lane in range(min(4, lanes)):
+                        out[lane] = scaled(kept[lane], words(header)[4 + lane])
+            out = skip(out, 4)
+            lanes -= 4
+            header = skip(header, op[UNIT_SIZE])
 
 
-@outline
-def _accumulate(totals: ptr32, starts: ptr32, inputs: ptr8, count: int, weights: ptr8) -> None:
-    sums = integers(4)
-    for lane in unrolled(4):
-        sums[lane] = starts[lane]
+@inline
+def _accumulate(sums: ptr32, lanes: int, inputs: ptr8, count: int, weights: ptr8) -> None:
     end = skip(inputs, count)
     if DSP:
         long_end = skip(inputs, count & -16)
+        while lanes == 1 and before(inputs, long_end):
+            for block in unrolled(2):
+                for odd in unrolled(2):
+                    pair = uxtb16(words(inputs)[block], 8 * odd)
+                    sums[0] = smlad(pair, sxtb16(words(weights)[4 * block + 2 * odd], 0), sums[0])
+            inputs = opaque(skip(inputs, 8))
+            weights = opaque(skip(weights, 32))
         while before(inputs, long_end):
             for block in unrolled(4):
                 weights = _block_dsp(sums, words(inputs)[block], weights)
@@ -59,8 +95,6 @@ def _accumulate(totals: ptr32, starts: ptr32, inputs: ptr8, count: int, weights:
     while before(inputs, end):
         weights = _block_dsp(sums, words(inputs)[0], weights) if DSP else _block(sums, inputs, weights)
         inputs = opaque(skip(inputs, 4))
-    for lane in unrolled(4):
-        totals[lane] = sums[lane]
 
 
 @inline
