@@ -51,20 +51,20 @@ FILE_SIZE = 256 << 10
 READ_SIZES = (256, 1024, 4096, 6144, 32768)
 
 
-def dense_layers(*widths: int) -> Conversion:
+def dense_layers(*widths: int, softmax: bool = False) -> Conversion:
     def write(m: Model) -> list[str]:
         x = m.input(1, widths[0])
         for index in range(1, len(widths)):
             weights = m.weights(widths[index - 1], widths[index]) * 2.5 / widths[index - 1] ** 0.5
             x = m.Gemm(m.Relu(x) if index > 1 else x, weights, m.weights(widths[index]) + 1)
-        return [x]
+        return [m.Softmax(x) if softmax else x]
 
     return converted(write, signal(64, 1, widths[0]), prune=False)
 
 
 def conversions(models: Path) -> Iterator[tuple[str, Conversion]]:
     yield "ten dense layers of 8 x 8", dense_layers(*[8] * 11)
-    yield "dense 64 to 32 to 16 to 4", dense_layers(64, 32, 16, 4)
+    yield "dense 64 to 32 to 16 to 4, softmax", dense_layers(64, 32, 16, 4, softmax=True)
     yield "dense 2048 to 1", dense_layers(2048, 1)
     yield "the digits example", convert(DIGITS / "digits.onnx", calibration=DIGITS / "calibration.npy")
     yield (

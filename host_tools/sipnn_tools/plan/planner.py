@@ -21,7 +21,8 @@ _HALVINGS = 4
 _WORTH_SHRINKING = 0.75
 _STILL_WORTH_IT = 1.015  # beyond the first quarter, which leaves room for the estimate's own error
 # Unasked, the arena grows by at most so many bytes, to bring the work down to that share.
-_FOR_KEEPING, _FOR_READING_TOGETHER, _WORTH_GROWING = 12 << 10, 3 << 10, 0.9
+_FOR_KEEPING, _WORTH_KEEPING = 12 << 10, 0.9
+_FOR_READING_TOGETHER, _WORTH_READING_TOGETHER = 3 << 10, 0.95
 
 
 def plan(
@@ -64,13 +65,12 @@ class Planner:
         """
         fastest = self._fastest(None, ceiling)
         most = math.inf if ceiling is None else ceiling - SLACK
-        shelved = (
-            keeping(self._unfused, min(fastest.size + _FOR_KEEPING, most), in_part=False),
-            reading_together(self._unfused, min(fastest.size + _FOR_READING_TOGETHER, most)),
-        )
-        for each in shelved:
-            if each and each.cost <= fastest.cost * _WORTH_GROWING:
-                return self._finished(each)
+        kept = keeping(self._unfused, min(fastest.size + _FOR_KEEPING, most), in_part=False)
+        if kept and kept.cost <= fastest.cost * _WORTH_KEEPING:
+            return self._finished(kept)
+        together = reading_together(self._unfused, min(fastest.size + _FOR_READING_TOGETHER, most))
+        if together and together.cost <= fastest.cost * _WORTH_READING_TOGETHER:
+            return self._finished(together)
         budget = int((fastest.size + SLACK) * _WORTH_SHRINKING) - SLACK & -4
         affordable = fastest.cost * _NEARLY_AS_FAST
         if _cost_within(self._search, budget) < affordable and self._smallest.size <= budget:
