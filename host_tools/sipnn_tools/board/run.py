@@ -15,6 +15,7 @@ from sipnn_tools.board.running import Runs, run_anywhere
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.graph.ops import Floats
+from sipnn_tools.host_runtime.model_files import ModelFiles
 from sipnn_tools.host_runtime.net import PIXELS, HostNet, in_stored_order, load_here, real_values
 from sipnn_tools.host_runtime.saturation import saturation_note
 from sipnn_tools.pair import find_param
@@ -57,6 +58,7 @@ class Results:
     front: FrontEnd | None = field(default=None, repr=False)
     recordings: list[Recording] = field(default_factory=list, repr=False)  # whose runs are the rows, in turn
     judged: list[tuple[int, int]] = field(default_factory=list, repr=False)  # true and best classes
+    files: ModelFiles | None = field(default=None, repr=False)
 
     @property
     def values(self) -> Floats:
@@ -111,7 +113,7 @@ def run(
     top_one = float(np.mean([truth == best for truth, best in judged])) if judged else None
     if judged and carries:
         notes.append("State carried over from each sample to the next. If they stand alone, add --reset.")
-    details = data, fed.samples, front, fed.recordings, judged
+    details = data, fed.samples, front, fed.recordings, judged, net.files
     return Results(outputs, flat, labels, fed.names, top_one, shape_notes + notes, *details)
 
 
