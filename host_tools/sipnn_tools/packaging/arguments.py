@@ -10,7 +10,7 @@ from functools import cache
 from sipnn_tools.compiler.source import FIRMWARE
 
 # An application may call anything in these, by keyword too, unless its name starts with an underscore.
-_PUBLIC = ("__init__", "net", "tensor", "maintenance", "block_source", "spi_flash")
+_PUBLIC = ("__init__", "net", "tensor", "maintenance", "block_source", "spi_flash", "trigger", "detector")
 
 
 def with_numbered_arguments(module: str, tree: ast.Module) -> ast.Module:

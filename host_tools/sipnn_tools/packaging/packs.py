@@ -26,7 +26,7 @@ def known_modules(names: Iterable[str]) -> set[str]:
 
 def model_runtime(variant: Variant, model: ModelFiles, name: str | None = None) -> dict[str, bytes]:
     """As a deploy leaves it on an empty board."""
-    return runtime_files(variant, {name or model.param.name: own_modules(model)})
+    return runtime_files(variant, {name or model.param.name: own_modules(model)}, model.helpers)
 
 
 def runtime_files(
