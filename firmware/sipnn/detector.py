@@ -8,7 +8,6 @@ for box in find():
 
 import math
 from array import array
-from collections import namedtuple
 
 from .errors import require
 from .kernels.detect import (
@@ -35,8 +34,34 @@ if TYPE_CHECKING:
 
 HEADS = ("fomo", "yolo-v2", "yolo-v5", "yolo-v8")  # as the kernel numbers them
 _QUEUED_A_BOX = const(16)  # candidates, of which suppression leaves out most
+_MOST_BOXES = const(100)
 
-Box = namedtuple("Box", "left top width height x y index score")  # type: ignore[misc]
+
+def _field(place: int) -> "Any":
+    return property(lambda box: box._job[box._at + place])
+
+
+class Box:
+    """In the frame's pixels. `x` and `y` are its centre, and `index` its class. The next call changes it."""
+
+    left = _field(0)
+    top = _field(1)
+    width = _field(2)
+    height = _field(3)
+    x = _field(4)
+    y = _field(5)
+    index = _field(6)
+
+    def __init__(self, job: memoryview, at: int) -> None:
+        self._job, self._at = job, at
+
+    @property
+    def score(self) -> float:
+        return self._job[self._at + 7] / ONE
+
+    def __repr__(self) -> str:
+        values = self.index, self.score, self.left, self.top, self.width, self.height
+        return "Box(index=%d, score=%.2f, left=%d, top=%d, width=%d, height=%d)" % values
 
 
 class Detector:
@@ -52,22 +77,18 @@ class Detector:
         for name, value in (("threshold", threshold), ("overlap", overlap)):
             if not (isinstance(value, (int, float)) and 0 <= value <= 1):
                 raise ValueError("%s is a number from 0 to 1, not %r" % (name, value))
-        if not (isinstance(most, int) and most > 0):
-            raise ValueError("most is a whole number from 1 up, not %r" % (most,))
+        if not (isinstance(most, int) and 0 < most <= _MOST_BOXES):
+            raise ValueError("most is a whole number from 1 to %d, not %r" % (_MOST_BOXES, most))
         self._data = net.outputs[0].data
         try:
             self._job = _job(net.outputs[0], stored, [int(threshold * ONE), int(overlap * 1024)], most)
         except (ArithmeticError, LookupError, TypeError, ValueError):
             require(False)
+        boxes = tuple([Box(self._job, at) for at in range(self._job[BOXES_AT], len(self._job), BOX_SIZE)])
+        self._firsts = [boxes[:count] for count in range(len(boxes) + 1)]  # so that a call allocates nothing
 
-    def __call__(self) -> "list[Box]":
-        job, boxes = self._job, []
-        at = job[BOXES_AT]
-        for _ in range(detect(job, self._data)):
-            left, top, width, height, x, y, index, score = job[at : at + BOX_SIZE]
-            boxes.append(Box(left, top, width, height, x, y, index, score / ONE))
-            at += BOX_SIZE
-        return boxes
+    def __call__(self) -> "tuple[Box, ...]":
+        return self._firsts[detect(self._job, self._data)]
 
 
 def _job(output: "Tensor", stored: "dict[str, Any]", limits: list[int], most: int) -> memoryview:

@@ -76,7 +76,7 @@ class Trigger:
             self._exponent = math.frexp(threshold if count == 1 else max(abs(threshold), 1))[1] - 14
             step = 2.0**self._exponent
         self._net, self._data, self._step = net, scores.data, step * gain / runs
-        self._most = _MOST_SUM // runs
+        self.threshold, self._most = threshold, _MOST_SUM // runs
         self._limit = _steps(threshold, self._step)
         self._one = _steps(1.1, self._step) if expects_shares else _MOST_SUM
         self._ignored = _ignored(net, count, ignore)

@@ -9,17 +9,17 @@ from pathlib import Path
 from sipnn_tools.errors import SipnnError
 
 
-def check_writable(targets: Iterable[Path], spared: Iterable[Path] = ()) -> None:
+def check_writable(targets: Iterable[Path], spared: Iterable[Path] = (), flag: str = "-o") -> None:
     """Fails before long work does. No target may be one of the `spared` files."""
     sources = [path for path in spared if path.exists()]
     for target in targets:
         folder = next(parent for parent in target.absolute().parents if parent.exists())
         if target.is_dir():
-            raise SipnnError(f"cannot write {target}: it is a folder. Choose another name with -o.")
+            raise SipnnError(f"cannot write {target}: it is a folder. Choose another name with {flag}.")
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise SipnnError(f"cannot write {target}: {folder} is not a writable folder.")
         if target.exists() and any(map(target.samefile, sources)):
-            raise SipnnError(f"writing {target} would overwrite an input. Choose another name with -o.")
+            raise SipnnError(f"writing {target} would overwrite an input. Choose another name with {flag}.")
         _check_replaceable(target)
 
 

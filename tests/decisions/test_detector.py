@@ -1,6 +1,8 @@
 """The board's boxes against plain NumPy, for outputs that the tests make up."""
 
 import math
+from collections import namedtuple
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import pytest
 import sipnn
 from sipnn_tools.board.connection import DeviceError, connect
 from sipnn_tools.compiler.jit import runtime
+from sipnn_tools.decisions.deciding import Box
 from sipnn_tools.decisions.heads import Head
 from sipnn_tools.decisions.settings import detector_settings
 from sipnn_tools.samples import Slot
@@ -18,6 +21,7 @@ from support.interpreters import require
 WIDTH, HEIGHT, CLASSES = 320, 256, 3
 ANCHORS = np.array([[0.3, 0.5], [1.2, 0.9]])
 COLUMNS, ROWS = 5, 4
+Found = namedtuple("Found", "left top width height x y index score")
 
 
 def sigmoid(x):
@@ -107,7 +111,8 @@ CASES = [
 def found_here(pair, data, folder, package=sipnn, **arguments):
     with package.load(save(pair, folder)) as net:
         net.outputs[0].data[:] = data
-        return package.Detector(net, **{"threshold": 0.3, "overlap": 0.3, "most": 20} | arguments)()
+        find = package.Detector(net, **{"threshold": 0.3, "overlap": 0.3, "most": 20} | arguments)
+        return [Found(*astuple(Box.of(box))) for box in find()]
 
 
 @pytest.mark.parametrize("arguments", CASES, ids=str)
@@ -123,7 +128,7 @@ def test_boxes_are_those_of_plain_numpy(arguments, tmp_path):
 def test_a_crowd_leaves_the_best(tmp_path):
     pair, data, expected = case("yolo-v8", (1, 1), "float32", True)
     assert np.allclose(found_here(pair, data, tmp_path, most=2), expected[:2], atol=1.2)
-    assert len(found_here(pair, data, tmp_path, overlap=1, threshold=0, most=10**9)) == 60
+    assert len(found_here(pair, data, tmp_path, overlap=1, threshold=0, most=100)) == 60
     assert found_here(pair, data, tmp_path, threshold=1) == []
 
 
@@ -184,13 +189,17 @@ def test_a_model_without_a_head_is_told_the_remedy(tmp_path):
 
 
 _FIND = """
-import sipnn
+import micropython, sipnn
 
 def find(stem):
     with sipnn.load(stem + ".param") as net, open(stem + ".raw", "rb") as file:
         file.readinto(net.outputs[0].data)
-        boxes = sipnn.Detector(net, threshold=0.3, overlap=0.3, most=20)()
-        print([tuple(box)[:7] + (round(box.score * 32768),) for box in boxes])
+        find, total = sipnn.Detector(net, threshold=0.3, overlap=0.3, most=20), 0
+        micropython.heap_lock()
+        for b in find():
+            total += b.left + b.top + b.width + b.height + b.x + b.y + b.index
+        micropython.heap_unlock()
+        print([(b.left, b.top, b.width, b.height, b.x, b.y, b.index, round(b.score * 32768)) for b in find()])
 """
 
 
