@@ -7,7 +7,7 @@ from typing import Any, assert_never
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sipnn_tools.graph import classical, lookups, ops, spatial
+from sipnn_tools.graph import classical, lookups, ops, spatial, spectra
 from sipnn_tools.graph.edit import results
 from sipnn_tools.graph.functions import apply
 from sipnn_tools.graph.model import Graph, Node, Port, Shape
@@ -158,6 +158,8 @@ def _compute(op: ops.Op, inputs: Sequence[Floats], shape: Shape) -> ArrayLike:
             return classical.tree_scores(op, x)
         case ops.Couple():
             return np.stack([classical.coupled(pairs, shape[-1]) for pairs in x])
+        case ops.Spectrum():
+            return spectra.spectra(op, x, shape[0])
     assert_never(op)
 
 

@@ -218,6 +218,22 @@ class Couple:
     """[samples, pairs], the probability that class i beats class j for each i < j, to [samples, classes]."""
 
 
+@dataclass(eq=False)
+class Spectrum:
+    """[signals, samples] to [signals * frames, values, parts]: the Fourier transforms of windowed frames.
+
+    Frame i starts at `start + i * hop`, and zeros make it up to `size`. The values are size // 2 + 1 bins.
+    """
+
+    window: Floats
+    size: int
+    hop: int
+    start: int = 0
+    reflect: bool = False  # beyond its ends a signal is mirrored, and not zero
+    power: int = 0  # 0 gives two parts, the real and the imaginary one; 1 magnitudes; 2 their squares
+    bank: Floats | None = None  # [bands, bins], not negative: the values are these sums of powers instead
+
+
 Op = (
     Conv
     | Dense
@@ -242,4 +258,5 @@ Op = (
     | TopK
     | Trees
     | Couple
+    | Spectrum
 )
