@@ -10,6 +10,10 @@ from support.node_cases import node_cases
 REFUSED = {
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",  # runtimes disagree
     "test_convtranspose_3d",
+    "test_dft_inverse",
+    "test_dft_inverse_opset19",
+    "test_dft_irfft",
+    "test_dft_irfft_opset19",
     "test_maxpool_with_argmax_2d_precomputed_pads",
     "test_maxpool_with_argmax_2d_precomputed_strides",
     "test_scatter_elements_mean",

@@ -447,3 +447,12 @@ def composite(m):
 case("WHILE", loop)
 case("IF", branch)
 case("STABLEHLO_COMPOSITE", composite)
+
+
+def fourier(m, kind, length):
+    bins = m.RFFT2D(m.input(3, 1, 12), [1, length], out=m.tensor(dtype="complex64"))
+    getattr(m, kind)(m.RESHAPE(bins, [3, -1]), out=m.tensor())
+
+
+for kind, length in (("COMPLEX_ABS", 16), ("REAL", 8), ("IMAG", 32)):
+    case(kind, lambda m, kind=kind, length=length: fourier(m, kind, length))

@@ -120,7 +120,7 @@ class _Lowering:
                 return [movement.cut(out, op, x, shape, result)]
             case ops.Pad():
                 return [movement.pad(out, op, x, shape)]
-            case ops.Lookup() | ops.Take() | ops.TopK() | ops.Trees() | ops.Couple():
+            case ops.Lookup() | ops.Take() | ops.TopK() | ops.Trees() | ops.Couple() | ops.Spectrum():
                 return [own_layer(out, op, inputs, shape, result)]
         assert_never(op)
 

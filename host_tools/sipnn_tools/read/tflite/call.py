@@ -16,7 +16,14 @@ from sipnn_tools.read.tflite.schema import TensorInfo
 from sipnn_tools.read.tflite.variables import Variable, Variables
 from sipnn_tools.read.values import Array, Fixed, Tensor, Unknown, Unsupported, check, require
 
-Value = Tensor | Fixed | Variable | Unknown
+
+@dataclass(frozen=True)
+class Complex:
+    real: Tensor
+    imaginary: Tensor
+
+
+Value = Tensor | Fixed | Variable | Complex | Unknown
 
 # By the schema's ActivationFunctionType.
 ACTIVATIONS = (
@@ -66,6 +73,7 @@ class Call:
         info, value = self.info(index), self.inputs[index]
         if isinstance(value, Variable):
             return self.context.variables.read(value, info)
+        require(not isinstance(value, Complex), "arithmetic on complex values")
         assert isinstance(value, Tensor | Fixed)
         return value
 

@@ -14,7 +14,7 @@ from sipnn_tools.read.result import ReadModel, ReadOptions
 from sipnn_tools.read.shapes import Dimensions, settled
 from sipnn_tools.read.states import keep_states
 from sipnn_tools.read.tflite.activations import as_declared
-from sipnn_tools.read.tflite.call import Value
+from sipnn_tools.read.tflite.call import Complex, Value
 from sipnn_tools.read.tflite.constants import numpy_type
 from sipnn_tools.read.tflite.schema import Model, Subgraph, TensorInfo
 from sipnn_tools.read.tflite.translator import Translator, short_name
@@ -140,7 +140,9 @@ def _add_outputs(values: list[tuple[str, Value]], build: Builder) -> None:
         build.writer.label = name
         y = build.constant(value.array) if isinstance(value, Fixed) else value
         if not isinstance(y, Tensor):
-            raise Unsupported(f"its output {name!r}, which is a variable")
+            raise Unsupported(
+                f"its output {name!r}, which is {'complex' if isinstance(y, Complex) else 'a variable'}"
+            )
         if y.name in taken:
             y = replace(y, name=build.emit(ops.Reshape(), [y], y.shape).name)
         taken.add(y.name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from sipnn_tools.read.builder import Builder
 from sipnn_tools.read.faults import summary
 from sipnn_tools.read.refusals import Refusals
 from sipnn_tools.read.tflite.activations import copied, saturated
-from sipnn_tools.read.tflite.call import Call, Handler, Value
+from sipnn_tools.read.tflite.call import Call, Complex, Handler, Value
 from sipnn_tools.read.tflite.constants import constant, numpy_type
 from sipnn_tools.read.tflite.operators import HANDLERS
 from sipnn_tools.read.tflite.schema import Model, Operator, Subgraph, TensorInfo
@@ -126,6 +127,11 @@ def _returned(handler: Handler, call: Call) -> list[tuple[Value, TensorInfo]]:
 
 
 def _translate(handler: Handler, call: Call) -> list[Value]:
+    if handler.copies and call.has(0) and isinstance(z := call.inputs[0], Complex):
+        parts = (
+            _returned(handler, replace(call, inputs=[x, *call.inputs[1:]])) for x in (z.real, z.imaginary)
+        )
+        return [Complex(cast(Tensor, x), cast(Tensor, y)) for (x, _), (y, _) in zip(*parts, strict=True)]
     finish = copied if handler.copies else saturated
     return [
         finish(call.build, y, info) if isinstance(y, Tensor) else y for y, info in _returned(handler, call)

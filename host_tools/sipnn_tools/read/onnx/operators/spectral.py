@@ -1,26 +1,32 @@
-"""The short-time Fourier transform, as a convolution with sines and cosines."""
+"""Fourier transforms."""
 
-import numpy as np
-
-from sipnn_tools.graph import ops
-from sipnn_tools.read.builder import finite
+from sipnn_tools.graph.spectra import MOST_POINTS
+from sipnn_tools.read import spectra
 from sipnn_tools.read.onnx.call import Call, handles
-from sipnn_tools.read.values import Tensor, check, require
+from sipnn_tools.read.values import Tensor, axis_index, check, require
 
-_LONGEST_FRAME = 2048
+_NOTE = f"forward, of a real signal, by [the FFT](spectrograms.md#inside-a-model): up to {MOST_POINTS} points"
 
 
-@handles("STFT", note=f"a real signal, as a convolution: frames of up to {_LONGEST_FRAME}", folds=False)
+@handles("STFT", note=_NOTE, folds=False)
 def short_time_fourier(call: Call) -> Tensor:
     x, build, hop = call.tensor(), call.build, int(call.array(1).item())
     require(x.shape[2:] in ((), (1,)), "a complex signal")
-    length = int(call.array(3).item()) if call.has(3) else call.array(2).size
-    check(hop > 0 and 0 < length <= x.shape[1], f"frames of {length}, {hop} apart, in {x.shape[1]} samples")
-    require(length <= _LONGEST_FRAME, f"frames longer than {_LONGEST_FRAME}")
-    bins = length // 2 + 1 if call.attribute("onesided", 1) else length
-    angles = -2 * np.pi / length * np.outer(np.arange(bins), np.arange(length))
-    weight = np.stack([np.cos(angles), np.sin(angles)], 1) * (call.floats(2) if call.has(2) else 1)
-    op = ops.Conv(finite(weight).reshape(2 * bins, 1, 1, length), np.zeros(2 * bins, np.float32), (1, hop))
-    batch, frames = x.shape[0], (x.shape[1] - length) // hop + 1
-    y = build.emit(op, [build.reshape(x, (1, 1, batch, -1))], (1, 2 * bins, batch, frames))
-    return build.reshape(build.transpose(y, (0, 2, 3, 1)), (batch, frames, bins, 2))
+    size = int(call.array(3).item()) if call.has(3) else call.array(2).size
+    window = call.floats(2) if call.has(2) else 1
+    pairs = spectra.short_time(build, build.reshape(x, x.shape[:2]), size, hop, window)
+    return pairs if call.attribute("onesided", 1) else spectra.both_sides(build, pairs, size)
+
+
+@handles("DFT", note=_NOTE)
+def fourier(call: Call) -> Tensor:
+    x, build = call.tensor(), call.build
+    call.choice("inverse", 0)
+    require(x.shape[-1:] == (1,), "a complex signal")
+    axis = axis_index(int(call.number("axis", 2, 1 if call.opset < 20 else -2)), x.rank)
+    check(axis < x.rank - 1, "its axis is that of the real and imaginary parts")
+    size = int(call.array(1).item()) if call.has(1) else x.shape[axis]
+    rows = build.swap(x, axis, -2)
+    pairs = spectra.transform(build, build.reshape(rows, rows.shape[:-1]), size)
+    pairs = pairs if call.attribute("onesided", 0) else spectra.both_sides(build, pairs, size)
+    return build.swap(pairs, axis, -2)

@@ -11,6 +11,7 @@ from sipnn_tools.read.tflite.operators import (  # noqa: F401  (importing regist
     reduction,
     resampling,
     shapes,
+    spectral,
 )
 
 __all__ = ["HANDLERS"]
