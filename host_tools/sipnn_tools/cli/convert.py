@@ -104,6 +104,15 @@ def conversion_keywords(
         str | None,
         Option(metavar="WxH:FORMAT", help="Take a camera's frame: rgb565, rgb565be, rgb888, grey or yuv422."),
     ] = None,
+    detector: Annotated[
+        str | None,
+        Option(
+            metavar="HEAD", help="The model finds things in a picture: fomo, yolo-v2, yolo-v5 or yolo-v8."
+        ),
+    ] = None,
+    anchors: Annotated[
+        str | None, Option(metavar="W,H,...", help="For yolo-v2, each anchor's width and height in cells.")
+    ] = None,
 ) -> dict[str, Any]:
     """From the options of each command that converts, to those of `conversion.convert`."""
     return dict(
@@ -135,6 +144,8 @@ def conversion_keywords(
         window=window,
         stride=stride,
         camera=camera,
+        detector=detector,
+        anchors=values.parse_numbers("--anchors", anchors),
     )
 
 
