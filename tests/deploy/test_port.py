@@ -42,7 +42,7 @@ def test_one_command_gives_a_prediction(emulated, tmp_path):
         files = unpack_image(emulator.flash())
         assert "digits.snap" in files and not [path for path in files if "staging" in path]
         listing = files["lib/sipnn/packs.json"]
-        assert b"kernels.qconv" in listing and b"qpool" not in listing and b"ncnn" not in listing
+        assert b"kernels.qsparseconv" in listing and b"qpool" not in listing and b"ncnn" not in listing
         assert mpremote(emulator, "run", ROOT / "examples" / "first_prediction.py").startswith("seven, ")
 
 

@@ -14,7 +14,8 @@ from support import int8_cases
 from support.interpreters import require
 from support.kernel_calls import random_call
 
-COUNTS = {"conv": 300, "depthwise": 200, "dense": 60, "pool": 80, "add": 30, "table": 10, "softmax": 20}
+COUNTS = {"conv": 200, "sparse_conv": 120, "depthwise": 200, "nine_taps": 80, "mean": 10}
+COUNTS |= {"dense": 60, "pool": 80, "add": 30, "table": 10, "softmax": 20}
 
 # Where it runs, what it is built for, and how.
 BUILDS = [

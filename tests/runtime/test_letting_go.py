@@ -79,7 +79,7 @@ def test_a_model_may_take_its_kernels_from_the_packs_of_two_others(interpreter, 
     on = "unix" if interpreter == "circuitpython" else interpreter
     digits = read_model(save(digits_pair(), tmp_path))
     modules = own_modules(digits)
-    halves = {"a.param": modules - {"kernels/qconv"}, "b.param": modules - {"kernels/qdense"}}
+    halves = {"a.param": modules - {"kernels/qsparseconv"}, "b.param": modules - {"kernels/qdense"}}
     files = {f"lib/{path}": data for path, data in runtime_files(Variant(load_board(on).cpu), halves).items()}
     with connect(on, files | as_files(digits_pair())) as device:
         device.exec(PRELUDE)

@@ -102,28 +102,36 @@ def _without_kernel(ids):
     return {name: value for name, value in ids.items() if not name.startswith("kernel")}
 
 
-def conv(rng, four_bits=False):
+def conv(rng, four_bits=False, offset=None):
     ids, size, out = random_window(rng)
     groups = int(rng.choice([1, 1, 1, 2, 3]))
     depth, outputs = int(rng.choice([1, 2, 3, 4, 5, 8, 11, 16, 21, 48])), int(rng.integers(1, 11))
     if ids["pad_value"] == 0 and ids["dilation_h"] == ids["dilation_w"] == 1 and outputs > 2:
         groups, depth = 1, depth + 7 & -8  # as is usual after a ReLU, where Xtensa passes the taps on padding
     x = integers(rng, 0, 255, (*size, groups * depth))
+    if offset is not None:
+        ids["offset"] = offset
+        x = x * (rng.random(x.shape) < rng.choice([0, 0.1, 0.6, 1])) >> rng.choice([0, 0, 1, 3])
+    offset = ids.get("offset", CONV_OFFSET)
     weight = weights(rng, (groups * outputs, ids["kernel_h"], ids["kernel_w"], depth), four_bits)
-    seen = patches(x, ids, out, ids["pad_value"]) - 128
+    seen = patches(x, ids, out, ids["pad_value"]) - offset
     sums = np.einsum(
         "yxhwgc,gohwc->yxgo",
         seen.reshape(*seen.shape[:4], groups, depth),
         weight.reshape(groups, outputs, *weight.shape[1:]),
     )
-    filters, expected = filters_for(rng, weight, sums.reshape(*out, -1), CONV_OFFSET, four_bits)
+    filters, expected = filters_for(rng, weight, sums.reshape(*out, -1), offset, four_bits)
     return Case(
         conv_layer("conv", "x", "y", expected.shape, filters, groups, **_without_kernel(ids)), [x], expected
     )
 
 
-def depthwise(rng, four_bits=False):
-    ids, size, out = random_window(rng)
+def sparse_conv(rng):
+    return conv(rng, offset=int(rng.choice([0, 0, 0, 128])))
+
+
+def depthwise(rng, four_bits=False, window=None):
+    ids, size, out = window or random_window(rng)
     x = integers(rng, 0, 255, (*size, int(rng.integers(1, 19))))
     weight = weights(rng, (x.shape[2], ids["kernel_h"], ids["kernel_w"]), four_bits)
     sums = np.einsum("yxhwc,chw->yxc", patches(x, ids, out, ids["pad_value"]), weight)
@@ -131,6 +139,19 @@ def depthwise(rng, four_bits=False):
     return Case(
         depthwise_layer("depthwise", "x", "y", expected.shape, filters, **_without_kernel(ids)), [x], expected
     )
+
+
+def nine_taps(rng):
+    stride = int(rng.integers(1, 3))
+    top, bottom, left, right = rng.integers(0, 2, 4) | [0, 0, stride == 1, stride == 1]
+    size = [int(3 - top - bottom + rng.integers(8)), int(3 + stride - left - right + rng.integers(12))]
+    out = [int(size[0] + top + bottom - 3) // stride + 1, int(size[1] + left + right - 3) // stride + 1]
+    ids = {"pad_top": int(top), "pad_left": int(left), "pad_value": int(rng.choice([0, rng.integers(256)]))}
+    for axis in "hw":
+        ids |= {f"kernel_{axis}": 3, f"stride_{axis}": stride, f"dilation_{axis}": 1}
+    case = depthwise(rng, window=(ids, size, out))
+    case.layer.kind = "QNineTaps"
+    return case
 
 
 def dense(rng, four_bits=False):
@@ -163,6 +184,18 @@ def pool(rng):
 
 def _any_image(rng):
     return integers(rng, 0, 255, tuple(rng.integers(1, 12, 3)))
+
+
+def mean(rng):
+    x = _any_image(rng)
+    multiplier, offset = int(rng.integers(2000, 8000)), int(rng.integers(-(2**24), 2**24))
+    count = x[..., 0].size
+    average = (x.sum((0, 1), keepdims=True) * ((2**20 + count // 2) // count) + 2048) >> 12
+    expected = np.clip((average * multiplier + offset) >> 20, 0, 255)
+    layer = int8_layer(
+        "QMean", "mean", ["x"], "y", expected.shape, multiplier=multiplier, offset=offset, shift=20
+    )
+    return Case(layer, [x], expected)
 
 
 def add(rng):

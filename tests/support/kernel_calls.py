@@ -33,7 +33,8 @@ def random_call(rng, case):
     y, *inputs = (each.reshape((1, 1, *each.shape)[-3:]) for each in (case.expected, *case.inputs))
     scratch, unit_size, units = operation.needs(y.shape, *(x.shape for x in inputs), *ids.values())
     rows = _some(rng, len(y))
-    stored = [_ring(rng, y, rows), *(_ring(rng, x, _rows_read(rows, ids, len(x))) for x in inputs)]
+    read = [_rows_read(rows, ids, len(x)) if operation.BANDS else range(len(x)) for x in inputs]
+    stored = [_ring(rng, y, rows), *(_ring(rng, x, each) for x, each in zip(inputs, read, strict=True))]
     fours = ids.get("parts", 1)  # the parts of a dense layer's four channels are not split here
     chosen = _some(rng, units // fours) if units else range(0)
     weights = layer.weights[chosen.start * fours * unit_size : chosen.stop * fours * unit_size]

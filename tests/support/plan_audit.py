@@ -19,7 +19,7 @@ from sipnn_tools.param_lines import render
 from sipnn_tools.plan.planner import plan as make_plan
 from sipnn_tools.plan.result import ArenaTooSmallError
 
-_SLIDING = ("QConv", "QDepthwise", "QPool")
+_SLIDING = ("QConv", "QSparseConv", "QDepthwise", "QNineTaps", "QPool")
 _ROW_FOR_ROW = ("QAdd", "QTable", "QConcat", "QBinary", "QSoftmax")
 
 

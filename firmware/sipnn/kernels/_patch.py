@@ -4,6 +4,7 @@ from ..language import ptr8, ptr32
 from ..record import CHANNELS, DILATION_W, IDS, KERNEL_W, PAD_VALUE, WIDTH, X
 
 GROUPS = IDS + 9
+OFFSET = IDS + 10  # of QSparseConv alone
 
 
 def last_whole_line(op: ptr32) -> int:

@@ -49,9 +49,9 @@ def macs_by_line(loaded: HostNet) -> Counter[int]:
 def _macs(kernel: str, op: Sequence[int]) -> int:
     outputs = math.prod(op[Y + HEIGHT : Y + CHANNELS + 1])
     match kernel:
-        case "qconv":
+        case "qconv" | "qsparseconv":
             return outputs * op[KERNEL_H] * op[KERNEL_W] * op[X + CHANNELS] // op[GROUPS]
-        case "qdepthwise":
+        case "qdepthwise" | "qninetaps":
             return outputs * op[KERNEL_H] * op[KERNEL_W]
         case "qdense" | "qmatmul":
             return outputs * op[X + CHANNELS]

@@ -11,6 +11,7 @@ from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Node, Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8 import packing
+from sipnn_tools.int8.fast_forms import as_nine_taps
 from sipnn_tools.int8.filters import Rounded, with_bias
 from sipnn_tools.int8.grid import Reals
 from sipnn_tools.program import Layer
@@ -85,9 +86,19 @@ class Linear:
         return values.reshape(-1, *self.source[1:])[sample[:, None], *places], outside
 
     def layer(
-        self, name: str, blobs: tuple[str, str], rounded: Rounded, bias: Reals, pad: int, four_bits: bool
+        self,
+        name: str,
+        blobs: tuple[str, str],
+        rounded: Rounded,
+        bias: Reals,
+        pad: int,
+        four_bits: bool,
+        offset: int | None,
     ) -> tuple[Layer, Shape, Shape]:
-        """The layer, with the shapes in which it must see its input and gives its output."""
+        """The layer, with the shapes in which it must see its input and gives its output.
+
+        `offset` is that of a QSparseConv, should it be one.
+        """
         conv, source, result = self.conv, self.source[1:], self.result[1:]
         whole = self.groups == 1 and list(source[:2]) == self.kernel and result[:2] == (1, 1)
         if whole and not self.padded:
@@ -109,9 +120,12 @@ class Linear:
             window |= {f"stride_{letter}": conv.stride[axis], f"dilation_{letter}": conv.dilation[axis]}
         if depthwise:
             filters = replace(with_bias(rounded, bias, 0, four_bits), weight=weight[..., 0])
-            return packing.depthwise_layer(name, *blobs, result, filters, **window), source, result
+            layer = packing.depthwise_layer(name, *blobs, result, filters, **window)
+            return as_nine_taps(layer, source, result), source, result
         merged = self._groups_to_merge(*weight.shape[1:3])
-        filters = with_bias(rounded, bias, packing.CONV_OFFSET, four_bits)
+        if offset is not None:
+            window["offset"] = offset
+        filters = with_bias(rounded, bias, window.get("offset", packing.CONV_OFFSET), four_bits)
         filters.weight = self._block_diagonal(weight, merged)
         layer = packing.conv_layer(name, *blobs, result, filters, self.groups // merged, **window)
         layer.macs //= merged

@@ -10,6 +10,7 @@ from sipnn_tools.graph.edit import consumers, results, sources
 from sipnn_tools.graph.model import Graph, Node
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8.batch import last_uses
+from sipnn_tools.int8.fast_forms import with_one_convolution
 from sipnn_tools.int8.grid import Grid
 from sipnn_tools.int8.kinds import read_as_bytes
 from sipnn_tools.int8.layers import lower_node
@@ -46,7 +47,8 @@ def lower(recipe: Recipe, trace: Trace | None = None, progress: Progress = quiet
         progress("Quantising", done + 1, len(graph.nodes))
     outputs = [lowering.output(port) for port in graph.outputs]
     states = lowering.keep_states()
-    return Program(lowering.out.layers, inputs, outputs, states, list(graph.labels), dict(graph.metadata))
+    layers = with_one_convolution(lowering.out.layers)
+    return Program(layers, inputs, outputs, states, list(graph.labels), dict(graph.metadata))
 
 
 class _Lowering:

@@ -74,15 +74,19 @@ def as_units(entries: NDArray[np.generic]) -> bytes:
 def conv_layer(
     name: str, source: str, output: str, shape: Shape, filters: Filters, groups: int, /, **window: int
 ) -> Layer:
-    """The weights are [out, kernel_h, kernel_w, in / groups]; `window` is strides, dilations and padding."""
+    """The weights are [out, kernel_h, kernel_w, in / groups]; `window` is strides, dilations and padding.
+
+    With an `offset` among those, it is a QSparseConv.
+    """
     outputs, kernel_h, kernel_w, _ = filters.weight.shape
     rows = _padded(filters.weight.reshape(outputs, kernel_h, -1), axis=2).reshape(outputs, -1)
     each_group = np.split(np.arange(outputs), groups)
     data = b"".join(_units(filters, channels, _blocks(rows[channels])[:, None]) for channels in each_group)
     ids = {"kernel_h": kernel_h, "kernel_w": kernel_w, "groups": groups, **window}
-    return _weighted(
-        int8_layer("QConv", name, [source], output, shape, data, **ids), filters, shape, CONV_OFFSET
+    layer = int8_layer(
+        "QSparseConv" if "offset" in ids else "QConv", name, [source], output, shape, data, **ids
     )
+    return _weighted(layer, filters, shape, ids.get("offset", CONV_OFFSET))
 
 
 def depthwise_layer(

@@ -9,8 +9,22 @@ _CALL = 850
 _READ, _READ_BYTE = 3300, 3.05
 _UNPACK_BYTE = 3.0  # of 4-bit weights, once expanded
 _INPUT_ROW = 4000
-_OUTPUT_BYTE, _OTHER_OUTPUT_BYTE = {"QConv": 11.8, "QDepthwise": 3.0}, 5.0
-_MAC, _OTHER_MAC = {"QConv": 0.92, "QDepthwise": 1.3, "QDense": 1.9, "QRecurrent": 2.3}, 5.0
+_OUTPUT_BYTE, _OTHER_OUTPUT_BYTE = (
+    {"QConv": 11.8, "QSparseConv": 11.8, "QDepthwise": 3.0, "QNineTaps": 3.0},
+    5.0,
+)
+_MAC, _OTHER_MAC = (
+    {
+        "QConv": 0.92,
+        "QSparseConv": 0.92,
+        "QDepthwise": 1.3,
+        "QNineTaps": 1.3,
+        "QDense": 1.9,
+        "QRecurrent": 2.3,
+    },
+    5.0,
+)
+_TILED = ("QConv", "QSparseConv")
 _TILE = 4  # the pixels that a convolution computes at once
 _PATCH_BYTE = 2.7  # gathered again for each slice of the weights
 _DEPTHWISE_BAND_BYTE = 2.0  # of weights, prepared again for each band
@@ -23,7 +37,7 @@ _FAST_UNITS = 4  # of a convolution's weights; with fewer in a slice, gathering 
 def fast_window(step: Step) -> int:
     """The smallest window that a larger one would not much improve on."""
     wanted = step.most_window if _passes(step) > 1 else _FAST_WINDOW
-    if step.layer.kind == "QConv":
+    if step.layer.kind in _TILED:
         wanted = max(wanted, step.least_window * _FAST_UNITS)
     sizes = (unit * max(1, min(count, wanted // unit)) for unit, count in step.units)
     return min(aligned(max(sizes, default=0)), step.most_window)
@@ -56,12 +70,12 @@ def step_cost(step: Step, timing: RowTiming, window: int, resident: bool, in_rin
     loading += weights * _UNPACK_BYTE if weights > len(layer.weights) else 0
     cost = count * (step.operations - len(step.units) + slices) * _CALL + loading * (1 if resident else count)
     work = arithmetic(step)
-    if layer.kind == "QConv":
+    if layer.kind in _TILED:
         pixels = sum(
             -(-rows * step.width // _TILE) * _TILE * times for rows, times in bands(timing, step.rows)
         )
         work = work * pixels / (step.rows * step.width) + (slices - 1) * pixels * _gathering(step)
-    elif layer.kind == "QDepthwise":
+    elif layer.kind in ("QDepthwise", "QNineTaps"):
         work += count * weights * _DEPTHWISE_BAND_BYTE
         work += in_ring * step.rows * (_DEPTHWISE_RING_ROW + weights * _DEPTHWISE_RING_BYTE)
     elif step.takes_rows:
@@ -77,7 +91,7 @@ def arithmetic(step: Step) -> float:
     written = sum(buffer.size for buffer in step.writes) * bool(step.operations)
     work = layer.macs * _MAC.get(layer.kind, _OTHER_MAC)
     work += written * _OUTPUT_BYTE.get(layer.kind, _OTHER_OUTPUT_BYTE)
-    if layer.kind == "QConv":
+    if layer.kind in _TILED:
         work += step.rows * step.width * _gathering(step)
     return work
 

@@ -2,7 +2,7 @@
 
 MAC16 wants int16, and the scratch has room for one unit's weights in that form. They are the stream of
 `_mac16`, and the image slides under them, a region at a time: pixels that have the same taps inside it.
-The inputs' offset of 128 goes into the biases, so padding of 0 adds nothing, and its turns can be passed.
+The inputs' offset goes into the biases, so padding of 0 adds nothing, and its turns can be passed.
 """
 
 from ...language import ptr8, ptr32
@@ -94,7 +94,9 @@ def sweeps_all(op: ptr32) -> int:
 
 
 @outline
-def sweep(op: ptr32, a8: ptr8, unit: ptr8, image: ptr8, outputs: ptr8, count: int, edges: int) -> None:
+def sweep(
+    op: ptr32, a8: ptr8, unit: ptr8, image: ptr8, outputs: ptr8, count: int, edges: int, offset: int
+) -> None:
     """Make `count` channels of the pixels that touch no padding or, with `edges`, of all."""
     numbers = integers(_NUMBERS)
     places = pointers(_POINTERS)
@@ -111,7 +113,7 @@ def sweep(op: ptr32, a8: ptr8, unit: ptr8, image: ptr8, outputs: ptr8, count: in
     down = row_start(op, X, op[DILATION_H]) - op[X + AT]
     stream = skip(a8, op[SCRATCH])
     while True:
-        widen(skip(numbers, _HEADER), stream, unit, op[KERNEL_H], eights, rest)
+        widen(skip(numbers, _HEADER), stream, unit, op[KERNEL_H], eights, rest, offset)
         y = op[ROW]
         x = 0
         while y < op[ROW_END]:

@@ -27,18 +27,16 @@ from ._intrinsics import (
 from ._scale import scaled
 from ._tile import FIRST_UNIT, HEADER, OUTS, PACKED, PACKED_END, SHORT_END
 
-_MINUS_128 = 0xFF80FF80  # in both halves
-
 
 @inline
-def pack(packed: ptr8, lines: ptrs, size: int) -> ptr8:
-    """Add a line of each pixel, and return the new end."""
+def pack(packed: ptr8, lines: ptrs, size: int, addend: int) -> None:
+    """Add a line of each pixel."""
     pixels = pointers(4)
     fours = integers(4)
     for pixel in unrolled(4):
         pixels[pixel] = lines[pixel]
     end = skip(packed, 8 * size)
-    centre = opaque(_MINUS_128)
+    centre = opaque(addend & 0xFFFF | addend << 16)
     while True:
         for pixel in unrolled(4):
             fours[pixel] = word_at(pixels[pixel], 0)
@@ -51,7 +49,7 @@ def pack(packed: ptr8, lines: ptrs, size: int) -> ptr8:
                 words(packed)[1] = second
                 packed = held_in(skip(packed, 8), 0)
         if not before(packed, end):
-            return packed
+            return
 
 
 @inline

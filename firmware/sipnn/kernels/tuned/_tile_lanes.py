@@ -13,6 +13,7 @@ from ._intrinsics import (
     REGISTERS,
     barrier,
     before,
+    distance,
     inline,
     integers,
     opaque,
@@ -26,22 +27,24 @@ from ._intrinsics import (
     words,
 )
 from ._scale import scaled
-from ._tile import FIRST_UNIT, HEADER, OUTS, PACKED, PACKED_END
+from ._tile import FIRST_UNIT, HEADER, LINES, OUTS, PACKED, PACKED_END
 
 LIFT = 2 * 128 * 127  # the most that two products can fall below zero
 _CENTRE = 0x00800080
 
 
 @inline
-def pack(packed: ptr8, lines: ptrs, size: int, patch: int) -> ptr8:
-    """Add a line of each pixel, in the weights' order, and return the new end.
+def pack(tile: ptrs, packed: ptr8, size: int) -> None:
+    """Add a line of each pixel, in the weights' order.
 
     With 8 registers the second pair of pixels comes after the first; with more, their words take turns.
     """
-    for pair in unrolled(2):
-        first = lines[2 * pair]
-        second = lines[2 * pair + 1]
-        target = skip(packed, 4 * pair * (1 if REGISTERS > 8 else patch))
+    for pair in range(2):
+        first = tile[LINES + 2 * pair]
+        second = tile[LINES + 2 * pair + 1]
+        target = skip(packed, 4 * pair)
+        if REGISTERS == 8:
+            target = skip(packed, distance(packed, tile[PACKED + pair]) >> 1)
         end = skip(first, size)
         while True:
             for index in unrolled(4):
@@ -52,7 +55,6 @@ def pack(packed: ptr8, lines: ptrs, size: int, patch: int) -> ptr8:
             target = opaque(skip(target, 32 if REGISTERS > 8 else 16))
             if not before(first, end):
                 break
-    return skip(packed, (8 if REGISTERS > 8 else 4) * size)
 
 
 @outline

@@ -25,8 +25,8 @@ from ._tile import FIRST_UNIT, LINES, OUTS, PACKED, PACKED_END
 
 
 @outline
-def pack(tile: ptrs, packed: ptr8, size: int) -> ptr8:
-    """Add a line of each pixel, four inputs to a turn, and return the new end."""
+def pack(tile: ptrs, packed: ptr8, size: int, offset: int) -> None:
+    """Add a line of each pixel, four inputs to a turn."""
     sources = pointers(4)
     for pixel in unrolled(4):
         sources[pixel] = tile[LINES + pixel]
@@ -36,12 +36,12 @@ def pack(tile: ptrs, packed: ptr8, size: int) -> ptr8:
         for pixel in unrolled(4):
             target = opaque(skip(packed, place + 8 * pixel & 31))
             for index in unrolled(4):
-                halves(target)[index] = sources[pixel][index] - 128
+                halves(target)[index] = sources[pixel][index] - offset
             sources[pixel] = opaque(skip(sources[pixel], 4))
         packed = opaque(skip(packed, 32))
         place += 8
         if not before(packed, end):
-            return packed
+            return
 
 
 @outline

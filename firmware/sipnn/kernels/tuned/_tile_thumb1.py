@@ -24,7 +24,7 @@ from ._intrinsics import (
     words,
 )
 from ._scale import scaled
-from ._tile import FIRST_UNIT, OUTS, PACKED, PACKED_END
+from ._tile import FIRST_UNIT, OUTS, PACKED
 from ._tile_lanes import LIFT
 
 # In registers, from r4 on.
@@ -48,7 +48,7 @@ _CHANNEL = 2
 def multiply(tile: ptrs, size: int, count: int) -> None:
     _pair(tile[PACKED], size, tile[FIRST_UNIT], count, tile[OUTS], tile[OUTS + 1])
     if distance(tile[OUTS + 1], tile[OUTS + 2]):  # or else the band has ended
-        _pair(tile[PACKED_END], size, tile[FIRST_UNIT], count, tile[OUTS + 2], tile[OUTS + 3])
+        _pair(skip(tile[PACKED], 4 * size), size, tile[FIRST_UNIT], count, tile[OUTS + 2], tile[OUTS + 3])
 
 
 @outline

@@ -17,12 +17,12 @@ from ._intrinsics import (
 
 
 @outline
-def widen(header: ptr32, stream: ptr8, unit: ptr8, lines: int, eights: int, rest: int) -> None:
+def widen(header: ptr32, stream: ptr8, unit: ptr8, lines: int, eights: int, rest: int, offset: int) -> None:
     """`rest` is 0, 1 or 4 inputs. The header's biases are for inputs as they lie, without their offset."""
     for first in range(0, 4, 2):
         _pair(skip(header, first), stream, skip(unit, 2 * first + UNIT_HEADER), first, lines, eights, rest)
         for lane in unrolled(2):
-            header[first + lane] = words(unit)[first + lane] - (header[first + lane] << 7)
+            header[first + lane] = words(unit)[first + lane] - header[first + lane] * offset
             header[4 + first + lane] = words(unit)[4 + first + lane]
 
 

@@ -64,6 +64,11 @@ def _layer(
     multiplier = round(gain * 2**shift)
     middle = (128 - x.zero_point) * x.scale / y.scale + y.zero_point
     offset = round((middle + 0.5) * 2**shift) - 128 * 256 * multiplier
+    offset = within_reach(offset, 2**16, [multiplier], shift)
+    if kind == "average" and not any(op.pads) and tuple(op.kernel) == shapes[0][:2]:
+        return int8_layer(
+            "QMean", name, [blobs[0]], blobs[1], shapes[1], multiplier=multiplier, offset=offset, shift=shift
+        )
     counts_pads = kind == "average" and op.count_pads and any(op.pads)
     return int8_layer(
         "QPool",
@@ -84,6 +89,6 @@ def _layer(
         counted_h=shapes[0][0] + op.pads[2],
         counted_w=shapes[0][1] + op.pads[3],
         multiplier=multiplier,
-        offset=within_reach(offset, 2**16, [multiplier], shift),
+        offset=offset,
         shift=shift,
     )

@@ -10,6 +10,7 @@ from sipnn_tools.graph.model import Node, Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8 import filters
 from sipnn_tools.int8.bounds import hull
+from sipnn_tools.int8.fast_forms import sparse_offset
 from sipnn_tools.int8.grid import Grid, Reals
 from sipnn_tools.int8.layers.job import Job, Made
 from sipnn_tools.int8.linear import Linear
@@ -46,6 +47,10 @@ class WeightedLayer:
         self._linear = linear = Linear.of(node, shapes)
         op = linear.op
         self._x = x = grids[0].over(linear.source[-1])
+        levels = (
+            inputs[1].reshape(-1, len(x.scale)) / x.scale if inputs and isinstance(op, ops.Conv) else None
+        )
+        self._offset = sparse_offset(x.zero, levels, linear.weight.shape[1])
         per_step = linear.weight * linear.by_column(x.scale)
         self.grid = _holding(per_step, grids[1], op.clip)
         self._y = y = self.grid.over(linear.outputs)
@@ -70,7 +75,7 @@ class WeightedLayer:
         """With the shapes in which it must see its input and gives its output."""
         pad = round(self._x.zero[0]) if self._linear.padded else 0
         return self._linear.layer(
-            self._name, (source, output), self._rounded, self._bias, pad, self._four_bits
+            self._name, (source, output), self._rounded, self._bias, pad, self._four_bits, self._offset
         )
 
     def as_float(self) -> ops.Conv | ops.Dense:
