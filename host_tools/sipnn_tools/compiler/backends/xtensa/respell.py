@@ -147,6 +147,11 @@ class _Speller:
             case "rol" | "ror" | "rori", target, source, count:
                 put({"rol": "ssl", "ror": "ssr", "rori": "ssai"}[op], count)
                 put("src", target, source, source)
+            case "rev8", target, source:
+                put("ssai", 8)
+                turned = put("extui", self._temporary(), source, 16, 16)
+                put("src", turned, turned, source)
+                put("src", target, source, put("src", turned, turned, turned))
             case "blez" | "bgtz", source, label:
                 put("blti" if op == "blez" else "bgei", source, 1, label)
             case _:
