@@ -1,8 +1,12 @@
 """Between real numbers, in the original model's order, and a tensor's bytes."""
 
+import gc
 import struct
+from array import array
 
-from .net import enter, whole_run
+from .language import const
+from .net import enter, work
+from .parts import ON_A_BOARD, import_part, tidy
 from .shapes import count_of
 
 TYPE_CHECKING = False
@@ -13,27 +17,38 @@ if TYPE_CHECKING:
     from .net import Net
     from .tensor import Tensor
 
+_MANY = const(8)  # values, from which a kernel is quicker
+_ROOM = const(16384)  # of free heap, without which the application may need what the kernel would take
+_REAL = "uint8", "float32"
+_READABLE = array, list, tuple, memoryview, bytes, bytearray
+_SAMPLE = 0.3  # shows the kernel how this interpreter stores a float
+_kernel: "Any" = None
+
 
 def predict(net: "Net", inputs: "tuple[Sequence[float], ...]") -> list[float]:
     net._check_open()
     if len(inputs) != len(net.inputs):
         raise ValueError("this model takes %d inputs, not %d" % (len(net.inputs), len(inputs)))
     first = net.inputs[0]
-    if first.data is None:
+    if first.data is None and first.dtype != "uint8":  # a camera's frame
+        work(net, inputs[0])  # type: ignore[arg-type]
+    elif first.data is None:
         _check_length(first, inputs[0])
         rows = iter(range(first.shape[0]))
         row = count_of(first.shape[1:])
-        whole_run(net, lambda view: _fill(first, inputs[0], view, next(rows) * row))
+        work(net, lambda view: _fill(first, inputs[0], view, next(rows) * row))
     else:
         for tensor, values in zip(net.inputs, inputs):
             write(tensor, values)
-        whole_run(net, None)
+        work(net, None)
     return read(net.outputs[0])
 
 
 def write(tensor: "Tensor", values: "Sequence[float]") -> None:
     if tensor.data is None:
-        raise ValueError("input %s is read in rows: use predict() or run(read_rows)" % tensor.name)
+        raise ValueError(
+            "input %s is read in rows: use predict(), or give run() a frame or read_rows" % tensor.name
+        )
     _check_length(tensor, values)
     enter(tensor._net, None, 0)
     _fill(tensor, values, tensor.data, 0)
@@ -43,6 +58,8 @@ def read(tensor: "Tensor") -> list[float]:
     data, planes = tensor.data, tensor._planes
     if data is None:
         raise ValueError("%s is read in rows, and is never whole" % tensor.name)
+    if tensor.dtype not in _REAL:
+        return import_part("sensor_values").read(tensor)
     count = count_of(tensor.shape)
     scales, zero_points = _per_channel(tensor)
     values = [0.0] * count
@@ -78,11 +95,55 @@ def float_argmax(data: memoryview) -> int:
 
 
 def _fill(tensor: "Tensor", values: "Sequence[float]", view: memoryview, start: int) -> None:
+    if tensor.dtype not in _REAL:
+        import_part("sensor_values").write(tensor, values, view)
+        return
+    count = len(view) if tensor.dtype == "uint8" else len(view) // 4
+    job = count >= _MANY and type(values) in _READABLE and _job_of(tensor)
+    done = 0
+    while done < count:
+        left, end = done, count
+        if job:
+            sort = _READABLE.index(type(values))
+            struct.pack_into("6I", job, 0, id(values), sort, id(_SAMPLE), start, done, count)
+            left = _kernel.fill(job, view, view)
+            # Where the kernel leaves one value after another, it is not asked about each.
+            end = min(count, left + (32 if done and left < done + 2 else 1))
+        if left < end:
+            _one_by_one(tensor, values, view, start, left, end)
+        done = end
+
+
+def _job_of(tensor: "Any") -> "Any":
+    """For `kernels/fill.py`, or None. One by one gives the same bytes, and takes almost no heap."""
+    global _kernel
+    job = getattr(tensor, "_job", True)
+    if job is True or (job and not hasattr(_kernel, "fill")):  # a load lets the kernel's file go
+        tensor._job = job = None
+        tidy()
+        if ON_A_BOARD and struct.calcsize("P") == 4 and tensor._net.kernels != "bytecode":
+            scales, zero_points = _per_channel(tensor)
+            if gc.mem_free() > _ROOM + 48 * len(scales):
+                try:
+                    _kernel = import_part("kernels.fill")
+                    channels = len(scales) * (tensor.dtype == "uint8")
+                    job = bytearray(24) + struct.pack("3i", tensor._planes, channels, count_of(tensor.shape))
+                    for pair in zip(scales, zero_points):
+                        job += struct.pack("fii", pair[0], pair[1], 0)
+                    tensor._job = memoryview(job)
+                except MemoryError:
+                    pass
+    return tensor._job
+
+
+def _one_by_one(
+    tensor: "Tensor", values: "Sequence[float]", view: memoryview, start: int, first: int, end: int
+) -> None:
     planes = tensor._planes
     plane = len(values) // planes
     scales, zero_points = _per_channel(tensor)
     quantised = tensor.dtype == "uint8"
-    for offset in range(len(view) if quantised else len(view) // 4):
+    for offset in range(first, end):
         index = start + offset
         place = index % planes * plane + index // planes
         value = float(values[place])

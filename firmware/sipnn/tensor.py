@@ -30,10 +30,13 @@ class Tensor:
     _rows: "Any"
     _float_argmax: "Callable[[memoryview], int]"
 
+    _write: "Any" = None  # kept, as to find it takes as long as to write 200 values
+
     def set(self, values: "Sequence[float]") -> None:
         """Fill `data` from real numbers in the original model's order. A run that has begun is abandoned."""
         with self._net._lock:
-            import_part("real_values").write(self, values)
+            self._write = self._write or import_part("real_values").write
+            self._write(self, values)
 
     def tolist(self) -> list[float]:
         """The real numbers in `data`, in the original model's order."""

@@ -1,0 +1,35 @@
+"""`set()` and `tolist()` for an input that takes a sensor's integers."""
+
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .tensor import Tensor
+
+_FORMATS = {"int8": "b", "int16": "<h", "int16be": ">h", "uint16": "<H", "int32": "<i"}
+
+
+def write(tensor: "Tensor", values: "Any", view: memoryview) -> None:
+    form, size = _format_of(tensor)
+    least = 0 if form == "<H" else -1 << 8 * size - 1
+    most = least + (1 << 8 * size) - 1
+    for index, value in enumerate(values):
+        if not least <= value <= most or value % 1:
+            raise ValueError(
+                "input %s takes the sensor's integers, from %d to %d" % (tensor.name, least, most)
+            )
+        struct.pack_into(form, view, index * size, int(value))
+
+
+def read(tensor: "Tensor") -> "list[Any]":
+    form, size = _format_of(tensor)
+    return [struct.unpack_from(form, tensor.data, at)[0] for at in range(0, len(tensor.data), size)]
+
+
+def _format_of(tensor: "Tensor") -> tuple[str, int]:
+    form = _FORMATS.get(tensor.dtype)
+    if not form:
+        raise ValueError("input %s takes a camera's bytes: use run(frame)" % tensor.name)
+    return form, struct.calcsize(form)
