@@ -34,10 +34,10 @@ BUNDLES = {
     ),
     "loading_updates": ("loading/saving", "loading/updates", "loading/weight_checks"),
     "kernels_loading": ("kernels/crc", "kernels/proving"),
-    "kernels_parsing": ("kernels/text", "kernels/compose"),
-    "extras": ("real_values", "labels", "faults", "async_run", "maintenance", "checked_source"),
+    "kernels_parsing": ("kernels/text", "kernels/compose", "kernels/fill"),  # the last only shares a block
+    "extras": ("real_values", "labels", "faults", "async_run", "maintenance"),
     "block_devices": ("block_source", "spi_flash", "buffer_source"),
-    "decisions": ("settings", "trigger"),
+    "decisions": ("settings", "trigger", "sensor_values"),
 }
 _FILES = {member: file for file, members in BUNDLES.items() for member in members}
 # The folders whose modules a model chooses, and the pack that each goes into.
