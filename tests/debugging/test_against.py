@@ -172,6 +172,27 @@ def test_a_sensor_that_is_too_strong_goes_wrong_at_the_models_input(tmp_path):
     assert "first to go wrong is input 'x0'" in run(tmp_path, recording * 5, "--against", original).out
 
 
+@pytest.mark.parametrize("name", ["keras_elman", "torch_dynamo_attention", "torch_dynamo_generator"])
+def test_an_exporters_numbered_names_are_told_from_the_pairs(name, tmp_path):
+    original = EXPORTS / f"{name}.onnx"
+    sipnn_tools.convert(original, tmp_path / "fp32")
+    (shape,) = (each.shape for each in onnxruntime.InferenceSession(original).get_inputs())
+    samples = np.random.default_rng(0).normal(size=(8, *shape[1:]))
+    printed = run(tmp_path, samples, "--against", original, pair="fp32").out
+    assert set(re.findall(r"[\d.]+%", printed)) == {"0.0%"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("dtype", "verdict"), [("fp32", "No layer goes wrong"), ("int8", "first to go wrong is input")]
+)
+def test_only_an_int8_pair_saturates_at_a_quantised_originals_range(shared, tmp_path, dtype, verdict):
+    original = shared / "tflite/dtln.tflite"
+    sipnn_tools.convert(original, tmp_path / dtype, dtype=dtype, board="unix")
+    samples = np.random.default_rng(0).normal(size=(40, 257))
+    assert verdict in run(tmp_path, samples, "--against", original, pair=dtype).out
+
+
 @pytest.mark.slow
 def test_a_wake_word_and_its_tflite_file_agree(shared, tmp_path):
     sipnn_tools.convert(shared / "wake_word/hey_jarvis.json", tmp_path / "wake")

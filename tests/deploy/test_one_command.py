@@ -1,10 +1,13 @@
 """From an original model to a board: `sipnn deploy MODEL`, and `sipnn build MODEL` with a copy by hand."""
 
+import wave
+
 import pytest
 
 from sipnn_tools.board.connection import Emulator
 from sipnn_tools.board.emulators.flash_image import unpack_image
 from sipnn_tools.deploy.room import board_on_port
+from sipnn_tools.host_runtime.net import load_here
 from support.boards import answer_of, ask, conv_pair, dense_pair, expected
 from support.command import DIGITS, refusal, sipnn
 from support.device import save
@@ -12,6 +15,19 @@ from support.interpreters import require
 
 ORIGINAL = DIGITS / "digits.onnx"
 INT8 = "--calibration", DIGITS / "calibration.npy", "--labels", DIGITS / "labels.txt"
+LISTEN = """
+import sipnn
+net = sipnn.load("hey_jarvis.param")
+heard = sipnn.Trigger(net)
+for name in "hey_jarvis", "alexa":
+    net.reset()
+    heard.reset()
+    with open(name + ".pcm", "rb") as microphone:
+        while microphone.readinto(net.inputs[0].data):
+            net.run()
+            if heard():
+                print(name, heard.label, net.kernels)
+"""
 
 
 def files_in(folder):
@@ -82,6 +98,36 @@ def test_a_built_folder_runs_when_it_is_copied_onto_a_board(tmp_path):
                 10,
                 "seven",
             )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["build", "deploy"])
+def test_one_command_makes_a_fresh_board_hear_its_wake_word(command, shared, tmp_path):
+    manifest, files = shared / "wake_word/hey_jarvis.json", {}
+    for word in ("hey_jarvis", "alexa"):
+        with wave.open(str(shared / f"speech/{word}_john_0.wav")) as sound:
+            files[f"{word}.pcm"] = sound.readframes(sound.getnframes())
+    if command == "build":
+        sipnn("build", manifest, "--board", "pico", "-o", tmp_path)
+    with Emulator(require("qemu-m0"), files | files_in(tmp_path)) as board:
+        if command == "deploy":
+            sipnn("deploy", manifest, "--port", board.port)
+        with board.connect() as device:
+            assert device.exec(LISTEN).splitlines() == ["hey_jarvis Hey Jarvis compiled"]
+
+
+@pytest.mark.slow
+def test_one_command_leaves_room_for_a_cameras_frame(shared, tmp_path):
+    camera = "--camera", "160x120:rgb565", "--mean", "127.5", "--std", "127.5"
+    with Emulator(require("qemu-m4"), heap=160 << 10) as board:
+        original = shared / "tflite/person_detect.tflite"
+        done = sipnn("deploy", original, *camera, "--port", board.port, "-o", tmp_path / "person")
+        assert "room" not in done.err
+        with board.connect() as device:
+            device.exec("import sipnn\nframe = bytearray(b'sipnn' * 7680)\nnet = sipnn.load('person.param')")
+            scores = ask(device, "net.run(frame), bytes(net.outputs[0].data)")[1]
+    with load_here(tmp_path / "person.param") as net:
+        assert net.run([b"sipnn" * 7680]) == [scores]
 
 
 @pytest.mark.parametrize("path", ["sipnn/net.py", "sipnn/notes.txt"])

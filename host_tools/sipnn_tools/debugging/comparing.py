@@ -99,12 +99,14 @@ def compare(
     for place, tensor in enumerate(net.net.outputs):
         walk.leave(place, tensor, columns[place])
 
+    comparison = Comparison(len(picks), walk.rows, walk.meanings)
     weighted = [node for node in graph.nodes if isinstance(node.op, WEIGHTED)]
     others = [node for node in weighted if walk.meanings[node.outputs[0]].misfit > ANOTHER_LAYER]
-    if others and others[0] is weighted[0] and 2 * len(others) > len(weighted):
+    blames_input = (wrong := comparison.first_wrong) and wrong.kind == "Input"
+    if others and others[0] is weighted[0] and 2 * len(others) > len(weighted) and not blames_input:
         difference = f"it has other weights, from its first layer, {others[0].name!r}, on"
         raise WrongOriginalError(original.path, net.files.param, difference)
-    return Comparison(len(picks), walk.rows, walk.meanings)
+    return comparison
 
 
 def _feeds(graph: Graph, runs: list[Run], kept: list[int]) -> Tensors:

@@ -1,8 +1,10 @@
 """The model that a pair was converted from, and which of the pair's lines computes each of its nodes."""
 
+import itertools
 import json
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +25,7 @@ from sipnn_tools.sensors.front_end import FrontEnd
 from sipnn_tools.wording import listed
 
 _PRUNABLE = (ops.Conv, ops.Dense, ops.Unary, ops.Binary, ops.Pool, ops.Resize, ops.Reduce)
+_FOR_OTHERS = ("QQuantize", "Reshape", "MemoryData")  # after a node's own line, these may hold another tensor
 
 
 class WrongOriginalError(SipnnError):
@@ -51,7 +54,8 @@ def read_original(path: Path, net: HostNet, lines: list[Line], front: FrontEnd |
     in_bytes = any(line.in_bytes for each in named.values() for line in each)
     inputs = Inputs(source, pixels, front, TableLayout.given(None, None, None), quiet)
     graph, _ = inputs.graph("int8" if in_bytes else "fp32", None, spare_flash=False)
-    graph = passes.for_int8(graph) if in_bytes else graph
+    # A float pair does not saturate at a quantised original's ranges.
+    graph = passes.for_int8(graph) if in_bytes else replace(graph, quantisation={})
 
     named = _lines_of_nodes(graph, lines)
     if missing := [node.name for node in graph.nodes if macs(node, graph) and node.name not in named]:
@@ -102,14 +106,27 @@ def _lines_of_nodes(graph: Graph, lines: list[Line]) -> dict[str, list[Line]]:
     """A line bears its node's name: only the end of a long one, and with its number if that was taken."""
     found: dict[str, list[Line]] = {}
     names = dict.fromkeys(node.name for node in graph.nodes)
+    working = [node.name for node in graph.nodes if not isinstance(node.op, ops.Reshape | ops.Constant)]
+    following = dict(itertools.pairwise(working))
+    last = ""
     for line in (line for line in lines if line.computes):
-        for name in (line.name, line.name.removesuffix(f"_{line.index}")):
-            ends = (each for each in names if each.endswith(name[3:])) if name.startswith("...") else ()
-            if fitting := [name] if name in names else list(ends):
-                unseen = [each for each in fitting if each not in found]
-                found.setdefault((unseen or fitting[-1:])[0], []).append(line)
-                break
+        plain = _called(line.name, names)
+        stem = line.name.removesuffix(f"_{line.index}")
+        numbered = _called(stem, names) if stem != line.name else []
+        # Exporters number their nodes too, so line 4 of "add" may look like the node "add_4".
+        if last in numbered and following.get(last) not in plain:
+            fitting = [last]
+        elif not (fitting := plain or numbered):
+            continue
+        last = next((each for each in fitting if each not in found), fitting[-1])
+        found.setdefault(last, []).append(line)
     return found
+
+
+def _called(name: str, names: Collection[str]) -> list[str]:
+    if name in names:
+        return [name]
+    return [each for each in names if each.endswith(name[3:])] if name.startswith("...") else []
 
 
 def _holders(graph: Graph, named: dict[str, list[Line]]) -> dict[str, Line]:
@@ -120,7 +137,7 @@ def _holders(graph: Graph, named: dict[str, list[Line]]) -> dict[str, Line]:
         if isinstance(node.op, ops.Reshape | ops.Constant):
             continue
         tensor = node.outputs[0]
-        own[tensor] = [line for line in named.get(node.name, []) if line.layer.kind != "QQuantize"]
+        own[tensor] = [line for line in named.get(node.name, []) if line.layer.kind not in _FOR_OTHERS]
         # A recurrent layer whose last step alone is read gives only that.
         before = own.get(node.inputs[0], []) if isinstance(node.op, ops.Slice) else []
         last_step = [line for line in before if line.layer.kind == "QRecurrent"]
