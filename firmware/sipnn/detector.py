@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from .tensor import Tensor
 
 HEADS = ("fomo", "yolo-v2", "yolo-v5", "yolo-v8")  # as the kernel numbers them
-_QUEUED_A_BOX = const(16)  # candidates, of which suppression leaves out most
+_QUEUED = const(64)  # candidates, from one pass over the output
 _MOST_BOXES = const(100)
 
 
@@ -101,7 +101,7 @@ def _job(output: "Tensor", stored: "dict[str, Any]", limits: list[int], most: in
     require(min(columns, rows, count) > 0 and 0 <= background < classes and cells * count <= ONE)
     require(cells * count * fields == count_of(output.shape))
     most = min(most, cells * count)
-    queued = min(most * _QUEUED_A_BOX, cells * count)
+    queued = min(_QUEUED, cells * count)
     scales, scales_at = _scales(output), LOG_ANCHORS + len(anchors)
     queue_at = scales_at + len(scales)
 

@@ -9,103 +9,21 @@ import pytest
 
 import sipnn
 from sipnn_tools.board.connection import DeviceError, connect
+from sipnn_tools.board.profiles import load_board
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.decisions.deciding import Box
 from sipnn_tools.decisions.heads import Head
 from sipnn_tools.decisions.settings import detector_settings
+from sipnn_tools.deploy.runtime import runtime_with
+from sipnn_tools.host_runtime.model_files import read_model
+from sipnn_tools.packaging.variant import Variant
 from sipnn_tools.samples import Slot
+from support.detectors import CASES, CLASSES, COLUMNS, HEIGHT, ROWS, WIDTH, case
 from support.device import deployed, save
 from support.echoes import echo_pair
 from support.interpreters import require
 
-WIDTH, HEIGHT, CLASSES = 320, 256, 3
-ANCHORS = np.array([[0.3, 0.5], [1.2, 0.9]])
-COLUMNS, ROWS = 5, 4
 Found = namedtuple("Found", "left top width height x y index score")
-
-
-def sigmoid(x):
-    return 1 / (1 + np.exp(-x))
-
-
-def made_up(name, rng, extent):
-    """A table of cells and their channels."""
-    if name == "fomo":
-        return rng.dirichlet([3, 1, 1], ROWS * COLUMNS)
-    if name == "yolo-v2":
-        return rng.normal(0, [1, 1, 0.5, 0.5, 2, 2, 2, 2] * 2, (ROWS * COLUMNS, 16))
-    boxes = np.hstack([rng.random((60, 2)), rng.uniform(0.2, 0.6, (60, 2))]) * (2 * extent)
-    return np.hstack([boxes, rng.random((60, CLASSES + (name == "yolo-v5")))])
-
-
-def candidates(name, table, extent):
-    """Centres and sizes as fractions of the input, and each class's score."""
-    cells = np.stack(np.divmod(np.arange(ROWS * COLUMNS), COLUMNS)[::-1], 1)
-    if name == "fomo":
-        grid = np.pad(table.reshape(ROWS, COLUMNS, -1), [(1, 1), (1, 1), (0, 0)])
-        around = np.lib.stride_tricks.sliding_window_view(grid, (3, 3), (0, 1)).reshape(len(table), -1, 9)
-        best = table[:, 1:].argmax(1) + 1
-        scores = table * (around.argmax(2) == 4) * (np.arange(CLASSES) == best[:, None])
-        return (cells + 0.5) / extent, np.ones_like(cells) / extent, scores
-    if name == "yolo-v2":
-        t = table.reshape(len(cells), 2, -1)
-        shares = np.exp(t[..., 5:]) / np.exp(t[..., 5:]).sum(2, keepdims=True)
-        parts = (cells[:, None] + sigmoid(t[..., :2])) / extent, ANCHORS * np.exp(t[..., 2:4]) / extent
-        return [each.reshape(2 * len(cells), -1) for each in (*parts, sigmoid(t[..., 4:5]) * shares)]
-    scores = table[:, 4:] if name == "yolo-v8" else table[:, 4:5] * table[:, 5:]
-    return table[:, :2] / extent, table[:, 2:4] / extent, scores
-
-
-def plain_boxes(centres, sizes, scores, threshold=0.3, overlap=0.3, most=20):
-    lows, highs, kept = centres - sizes / 2, centres + sizes / 2, []
-
-    def shared(a, b):
-        both = (np.minimum(highs[a], highs[b]) - np.maximum(lows[a], lows[b])).clip(0).prod()
-        return both / (sizes[a].prod() + sizes[b].prod() - both)
-
-    for at in np.argsort(-scores.max(1), kind="stable"):
-        rivals = [other for other in kept if scores[other].argmax() == scores[at].argmax()]
-        if scores[at].max() > threshold and all(shared(at, other) <= overlap for other in rivals):
-            kept.append(at)
-    lows, highs = (each.clip(0, 1) * (WIDTH, HEIGHT) for each in (lows, highs))
-    return [
-        [*lows[at], *(highs - lows)[at], *(highs + lows)[at] / 2, scores[at].argmax(), scores[at].max()]
-        for at in kept[:most]
-    ]
-
-
-def case(name, extent, storage, first, planes=False, seed=0):
-    """A pair, its output's bytes and the boxes that they hold."""
-    table = made_up(name, np.random.default_rng(seed), extent)
-    stored = table.T if first != planes else table
-    grid = {}
-    if storage != "float32":
-        axis = 0 if storage == "scales" else None
-        scale = np.float32(np.ptp(np.vstack([stored, 0 * stored]), axis) / 250)
-        zero_point = np.round(-np.minimum(stored.min(axis), 0) / scale).astype(int)
-        levels = np.round(stored / scale + zero_point)
-        stored = (levels - zero_point) * scale
-        grid = {"scale": tuple(np.ravel(scale).tolist()), "zero_point": tuple(np.ravel(zero_point).tolist())}
-        table = stored.T if first != planes else stored
-    cells = (COLUMNS, ROWS) if len(table) == ROWS * COLUMNS else (len(table), 1)
-    anchors = ANCHORS.ravel().tolist() if name == "yolo-v2" else []
-    head = Head(name, cells, extent, CLASSES, first, "", name == "fomo", anchors)
-    settings = detector_settings(head, Slot("x", (HEIGHT, WIDTH, 3)), None)
-    pair = echo_pair(stored.shape, planes=stored.shape[1] if planes else 1, **grid, **settings)
-    data = levels.astype(np.uint8) if grid else stored.astype("<f4")
-    return pair, data.tobytes(), plain_boxes(*candidates(name, table, extent))
-
-
-CASES = [
-    ("fomo", (COLUMNS, ROWS), "uint8", False),
-    ("fomo", (COLUMNS, ROWS), "float32", True),
-    ("yolo-v2", (COLUMNS, ROWS), "uint8", True, True),
-    ("yolo-v2", (COLUMNS, ROWS), "float32", True),
-    ("yolo-v5", (WIDTH, HEIGHT), "scales", False),
-    ("yolo-v5", (1, 1), "float32", False),
-    ("yolo-v8", (WIDTH, HEIGHT), "float32", True),
-    ("yolo-v8", (1, 1), "uint8", True),
-]
 
 
 def found_here(pair, data, folder, package=sipnn, **arguments):
@@ -130,6 +48,17 @@ def test_a_crowd_leaves_the_best(tmp_path):
     assert np.allclose(found_here(pair, data, tmp_path, most=2), expected[:2], atol=1.2)
     assert len(found_here(pair, data, tmp_path, overlap=1, threshold=0, most=100)) == 60
     assert found_here(pair, data, tmp_path, threshold=1) == []
+
+
+def test_many_copies_of_one_box_do_not_hide_a_weaker_one(tmp_path):
+    table = np.tile(np.float32([0.25, 0.25, 0.2, 0.2, 0.9]), (300, 1))
+    table[:100, 4] = np.linspace(0.8, 1, 100)
+    table[-1] = 0.75, 0.5, 0.1, 0.1, 0.4
+    head = Head("yolo-v8", (300, 1), (1, 1), 1, False, "")
+    pair = echo_pair((300, 5), **detector_settings(head, Slot("x", (HEIGHT, WIDTH, 3)), None))
+    for package in (sipnn, runtime()):
+        found = found_here(pair, table.tobytes(), tmp_path, package, most=2)
+        assert np.allclose([(box.x, box.y) for box in found], [(80, 64), (240, 128)], atol=1)
 
 
 def test_a_flat_top_is_one_peak(tmp_path):
@@ -173,7 +102,9 @@ def test_settings_that_do_not_describe_the_output_are_refused(change, tmp_path):
         found_here(echo_pair((4, 5, 3), detector=stored | change), bytes(240), tmp_path)
 
 
-@pytest.mark.parametrize("wrong", [{"threshold": 50}, {"overlap": -1}, {"threshold": math.nan}, {"most": 0}])
+@pytest.mark.parametrize(
+    "wrong", [{"threshold": 50}, {"overlap": -1}, {"threshold": math.nan}, {"most": 0}, {"most": 101}]
+)
 def test_bad_arguments_are_refused(wrong, tmp_path):
     with pytest.raises(ValueError, match=f"{next(iter(wrong))} is a"):
         found_here(*case(*CASES[0])[:2], tmp_path, **wrong)
@@ -186,6 +117,21 @@ def test_a_model_without_a_head_is_told_the_remedy(tmp_path):
     board = connect(require("unix"), deployed("unix", {"m": pair}, "bytecode"))
     with board as device, pytest.raises(DeviceError, match="convert with --detector"):
         device.exec("import sipnn; sipnn.Detector")
+
+
+def test_only_a_model_with_a_head_brings_the_detector_and_it_then_stays(tmp_path):
+    variant = Variant(load_board("pico").cpu, chosen="bytecode")
+    plain = read_model(save(echo_pair((4,)), tmp_path, "plain"))
+    finder = read_model(save(case(*CASES[0])[0], tmp_path, "finder"))
+
+    def after(model, installed, params):
+        files = runtime_with(model, variant, [installed], params)
+        return {path.removeprefix("sipnn/"): data for path, data in files.items()}
+
+    assert not [path for path in after(plain, {}, []) if "detect" in path]
+    first = after(finder, {}, [])
+    needed = {path for path in first if "detect" in path}
+    assert len(needed) == 2 and needed <= after(plain, first, ["finder.param"]).keys()
 
 
 _FIND = """

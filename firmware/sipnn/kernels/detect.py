@@ -15,6 +15,7 @@ V8 = const(3)
 ONE = const(1 << 15)  # as a score. There are at most so many candidates too
 SIGMOIDS = const(97)  # in the table: from 0 to 12 in eighths
 BOX_SIZE = const(8)  # left, top, width, height, x, y, class and score
+_BEST_KEY = const(0x3FFFFFFF)
 
 # The job. Where there are two places, the first is for x and the second for y.
 HEAD = const(0)
@@ -44,30 +45,37 @@ LOG_ANCHORS = const(TABLE + SIGMOIDS)  # a width and a height for each
 
 def detect(job: ptr32, data: ptr8) -> int:
     """Return how many boxes there are. The best comes first."""
-    _queue_best(job, data)
-    queue = job[QUEUE_AT]
-    size = job[QUEUE_SIZE]
-    while size > 1:  # a heap sort
-        size -= 1
-        key = job[queue + size]
-        job[queue + size] = job[queue]
-        _sink(job, key, size)
     count = 0
-    for place in range(job[QUEUE_SIZE]):
-        key = job[queue + place]
-        if key == 0 or count == job[MOST]:
-            break
-        box = job[BOXES_AT] + count * BOX_SIZE
-        _decode(job, data, ONE - 1 - (key & ONE - 1), box)
-        job[box + 7] = key >> 15
-        if _is_suppressed(job, box) == 0:
-            count += 1
+    key = _BEST_KEY
+    while key > 0 and count < job[MOST]:  # again only if suppression has used up a full queue
+        _queue_best(job, data, key)
+        _sort(job)
+        for place in range(job[QUEUE_SIZE]):
+            key = job[job[QUEUE_AT] + place]
+            if key == 0 or count == job[MOST]:
+                break
+            box = job[BOXES_AT] + count * BOX_SIZE
+            _decode(job, data, ONE - 1 - (key & ONE - 1), box)
+            job[box + 7] = key >> 15
+            if _is_suppressed(job, box) == 0:
+                count += 1
+        key -= 1
     for place in range(2 * count):
         _to_pixels(job, job[BOXES_AT] + (place >> 1) * BOX_SIZE, place & 1)
     return count
 
 
-def _queue_best(job: ptr32, data: ptr8) -> None:
+def _sort(job: ptr32) -> None:
+    queue = job[QUEUE_AT]
+    size = job[QUEUE_SIZE]
+    while size > 1:
+        size -= 1
+        key = job[queue + size]
+        job[queue + size] = job[queue]
+        _sink(job, key, size)
+
+
+def _queue_best(job: ptr32, data: ptr8, highest_key: int) -> None:
     """The queue is a heap, its worst at the top. A key is a score, then a number that favours the first."""
     queue = job[QUEUE_AT]
     for place in range(job[QUEUE_SIZE]):
@@ -79,8 +87,9 @@ def _queue_best(job: ptr32, data: ptr8) -> None:
         for _ in range(job[ANCHORS]):
             number -= 1
             score = _score(job, data, at, least)
-            if score > least and (job[HEAD] != HEAT_MAP or _is_peak(job, data, cell) != 0):
-                _sink(job, score << 15 | number, job[QUEUE_SIZE])
+            key = score << 15 | number if score > least else 0
+            if 0 < key <= highest_key and (job[HEAD] != HEAT_MAP or _is_peak(job, data, cell) != 0):
+                _sink(job, key, job[QUEUE_SIZE])
                 least = max(least, job[queue] >> 15)
             at += job[FIELDS] * job[FIELD_STEP]
 
