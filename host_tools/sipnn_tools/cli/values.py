@@ -120,9 +120,9 @@ def parse_numbers(flag: str, text: str | None) -> list[float] | None:
     if text is None:
         return None
     try:
-        return [float(each) for each in re.split(r"[\s,]+", text.strip(_BRACKETS + ","))]
+        return [float(each) for each in re.split(r"[\s,()\[\]]+", text.strip(_BRACKETS + ",\n"))]
     except ValueError:
-        raise SipnnError(
-            f"{flag} {text!r} is not a list of numbers. Write one, as in 127.5, or one for each channel, "
-            "as in 123.7,116.3,103.5."
-        ) from None
+        form = "one, as in 127.5, or one for each channel, as in 123.7,116.3,103.5"
+        if flag == "--anchors":
+            form = "a width and a height for each anchor, as in 1.1,1.2,3.4,4.4"
+        raise SipnnError(f"{flag} {text!r} is not a list of numbers. Write {form}.") from None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,6 +66,13 @@ def find_head(
             f"output {port.name!r} was quantised in steps of {known.scale:.2g}, which leaves nothing of "
             "scores from 0 to 1. Convert the float model instead, with --calibration."
         )
+    if len(graph.outputs) > 1:
+        if name == "yolo-v2":
+            raise SipnnError(
+                f"--detector yolo-v2 reads one grid, but the model has {len(graph.outputs)} outputs. Choose "
+                "one with --outputs, or export the model with its own decoding, for --detector yolo-v5."
+            )
+        return replace(head, contents=f"{head.contents}; a Detector reads no other output")
     return head
 
 
@@ -160,17 +167,21 @@ def _channels_last(port: Port, values: Floats, proportions: float) -> tuple[Floa
     if values.ndim == 2 and min(values.shape) > 1:
         values = values[..., None]
     orders = {False: values, True: np.moveaxis(values, 0, -1)} if values.ndim == 3 else {}
-    fitting = [
-        first
-        for first, cells in orders.items()
-        if abs(cells.shape[1] - cells.shape[0] * proportions) <= max(1, proportions)
-    ]
-    if len(fitting) > 1 and port.layout:
-        fitting = [port.layout == "CHW"]
-    if len(fitting) != 1:
+    misfits = {first: abs(cells.shape[1] - cells.shape[0] * proportions) for first, cells in orders.items()}
+    fitting = sorted(
+        (first for first in orders if misfits[first] <= max(1, proportions)), key=misfits.__getitem__
+    )
+    if not fitting:
         raise SipnnError(
             f"{_described(port)}, which does not show a grid of cells in the input's proportions. "
             "For a list of boxes, use --detector yolo-v5 or yolo-v8."
+        )
+    if len(fitting) > 1 and port.layout:
+        fitting = [port.layout == "CHW"]
+    elif len(fitting) > 1 and misfits[False] == misfits[True]:
+        raise SipnnError(
+            f"{_described(port)}, which does not show whether its channels come first or last. Export the "
+            "model with its last convolution's own order, or for a picture of another size."
         )
     return orders[fitting[0]], fitting[0]
 
