@@ -14,8 +14,8 @@ _PLAIN = (bytearray, memoryview, bytes, array)
 _BYTES = const(66)  # the type code "B"
 _WORD = calcsize("P")
 _THREE_WORDS = "%ds" % (3 * _WORD)
-# By type code, in lower case. A bytearray's is 1, which becomes "!".
-_ITEM_SIZES = {ord("!"): 1, ord("b"): 1, ord("h"): 2, ord("i"): 4, ord("f"): 4, ord("l"): _WORD}
+# By type code, in lower case. A bytearray's is 1, which becomes "!". The others take a word.
+_ITEM_SIZES = {ord("!"): 1, ord("b"): 1, ord("h"): 2, ord("i"): 4, ord("f"): 4, ord("q"): 8, ord("d"): 8}
 
 
 def _viewed(frame: "Any") -> "Any":
@@ -47,7 +47,7 @@ class _Aimed:
         # First it views the frame's own fields, and then takes those over.
         pack_into("PPO", fields, 0, _WORD << 8 | _BYTES, 3 * _WORD, frame)
         pack_into(_THREE_WORDS, fields, 0, self._view)
-        size = 1 if type(frame) is bytes else _ITEM_SIZES.get(fields[0] & 127 | 32, 8)
+        size = 1 if type(frame) is bytes else _ITEM_SIZES.get(fields[0] & 127 | 32, _WORD)
         offset = 0
         if type(frame) is memoryview:
             for at in range(1, _WORD):

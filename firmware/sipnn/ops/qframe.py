@@ -100,7 +100,8 @@ class _Frames:
         else:
             op[WEIGHTS] = op[READ_AT] = 0
             op[READ_SIZE] = op[FRAME_HEIGHT]
-            self._call(op, self._view)
+            rows, words = self._view, self._words
+            self._kernel(op, self._net._arena, words, words, rows, rows, rows)
         if op[ROW_END] == op[ROWS]:  # so that the frame can be freed
             self._net._read_rows = self._read_rows = None
             self._view = self._net._arena
@@ -125,20 +126,18 @@ class _Frames:
         op[BUDGET] -= cycles * rows
 
     def _from_rows(self, op: memoryview) -> None:
+        kernel, arena, words = self._kernel, self._net._arena, self._words
+        read_rows, view = self._read_rows, self._net.inputs[0]._rows[0]
         op[WEIGHTS] = op[X + AT]
         op[READ_SIZE] = 1
-        if op[ROW] and op[STEP] < 1 << PLACE_BITS:  # the row that was read last may serve again
-            op[READ_AT] = self._next - 1
-            self._call(op, self._net._arena)
-        view = self._net.inputs[0]._rows[0]
-        for row in range(self._next, _rows_needed(op)):
-            read_row(self._read_rows, view, row)
+        start, end = self._next, _rows_needed(op)
+        again = op[ROW] and op[STEP] < 1 << PLACE_BITS  # the row that was read last may serve again
+        for row in range(start - again, end):
+            if row >= start:
+                read_row(read_rows, view, row)
             op[READ_AT] = row
-            self._call(op, self._net._arena)
-            self._next = row + 1
-
-    def _call(self, op: memoryview, rows: memoryview) -> None:
-        self._kernel(op, self._net._arena, self._words, self._words, rows, rows, rows)
+            kernel(op, arena, words, words, arena, arena, arena)
+        self._next = end
 
     def _wrong_length(self, wanted: int) -> ValueError:
         port = self._net.inputs[0]
