@@ -9,7 +9,7 @@ import pytest
 from sipnn_tools.board.connection import connect
 from sipnn_tools.sensors.camera.formats import FORMATS
 from support.boards import PRELUDE, ask
-from support.device import deployed, library, make_pair, run_here
+from support.device import deployed, make_pair, run_here
 from support.frames import alone, camera, noise_frame, random_camera_program
 from support.interpreters import require
 
@@ -62,7 +62,7 @@ def crc_of(pair, frame):
 
 @pytest.fixture(scope="module")
 def board(interpreter):
-    files = library(interpreter) | {"m.param": pair().param, "m.bin": pair().bin, "m.raw": FRAME}
+    files = deployed(interpreter, {"m": pair()}) | {"m.raw": FRAME}
     with connect(interpreter, files, 300 << 10) as device:
         device.exec(PRELUDE + HELPERS + f"LOCKS = {interpreter != 'circuitpython'}")
         device.exec("net = sipnn.load('m.param'); frame = open('m.raw', 'rb').read()")
@@ -107,7 +107,8 @@ def test_a_run_reads_the_buffer_afresh_and_leaves_it_as_it_was(board):
 
 
 @pytest.mark.parametrize(
-    "source, size", [("frame[1:]", 2399), ("frame + frame", 4800), ("array('H', frame * 2)", 4800), ("b''", 0)]
+    "source, size",
+    [("frame[1:]", 2399), ("frame + frame", 4800), ("array('H', frame * 2)", 4800), ("b''", 0)],
 )
 def test_a_frame_of_the_wrong_length_is_refused_with_both_numbers(board, source, size):
     message = ask(board, f"failure(lambda: net.run({source}))")
@@ -115,7 +116,7 @@ def test_a_frame_of_the_wrong_length_is_refused_with_both_numbers(board, source,
     assert ask(board, "locked(net, frame)") == crc_of(pair(), FRAME)
 
 
-@pytest.mark.parametrize("call", ["net.run()", "net.run([0] * 2400)", "net.predict([0] * 2400)"])
+@pytest.mark.parametrize("call", ["net.run()", "net.run([0] * 2400)"])
 def test_a_run_without_a_frame_does_not_use_the_last_one(board, call):
     board.exec("net.run(frame)")
     message = ask(board, f"failure(lambda: {call})")

@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sipnn.errors import ModelError
+from sipnn_tools.errors import SipnnError
 from sipnn_tools.host_runtime.net import load_here
+from sipnn_tools.param_lines import to_lines
+from sipnn_tools.plan.planner import plan
 from sipnn_tools.sensors.attaching import run_size
 from sipnn_tools.sensors.camera.formats import FORMATS, to_frame
+from sipnn_tools.write.pair import write_pair
 from support.device import make_pair, run_here
 from support.frames import alone, box_filtered, camera, noise_frame, photo, random_camera_program
 
@@ -112,12 +115,12 @@ def test_rows_that_are_cropped_are_read_too_so_that_a_stream_stays_in_step():
 @pytest.mark.parametrize(
     "index, value",
     [(0, 6), (0, 2), (1, 13), (2, 9 << 18), (2, -1), (3, 1 << 18), (4, 4 << 18), (4, 0), (5, 1 << 29)],
-    ids="format wider height left negative top step no-step gain".split(),
+    ids=["format", "wider", "height", "left", "negative", "top", "step", "no-step", "gain"],
 )
 def test_a_layer_that_would_leave_the_frame_or_overflow_does_not_load(index, value):
     program = alone(camera("18x12:rgb565", (4, 4, 3)))
     (layer,) = program.layers
-    numbers = list(layer.params[0])
-    numbers[index] = value
-    with pytest.raises(ModelError):
-        load_here(make_pair(replace(program, layers=[replace(layer, params={0: numbers})]))).net.run(bytes(432))
+    damaged = replace(program, layers=[replace(layer, params=layer.params | {index: value})])
+    pair = write_pair(damaged, to_lines(damaged), plan(to_lines(program)))
+    with pytest.raises(SipnnError, match="damaged"):
+        load_here(pair)
