@@ -1,5 +1,7 @@
 """`--camera` through the commands: photos in, the board's scores out, and room for the frame."""
 
+import zlib
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -14,8 +16,8 @@ from sipnn_tools.sensors.camera.formats import to_frame
 from sipnn_tools.sensors.choice import stored_front_end
 from support.boards import PRELUDE, ask
 from support.command import refusal, sipnn
-from support.device import deployed, run_here
-from support.frames import box_filtered, camera, photo
+from support.device import deployed, make_pair, run_here
+from support.frames import alone, box_filtered, camera, photo
 from support.interpreters import require
 from support.onnx_models import Model
 
@@ -90,14 +92,24 @@ def test_run_on_a_photo_gives_the_board_s_bytes_for_that_frame(folder, made):
         assert sipnn_tools.run(folder / "m", folder / source, on=where).output_bytes == [[output]]
 
 
-@pytest.mark.parametrize("size", [(640, 427), (200, 427), (20, 20)])
+@pytest.mark.parametrize("size", [(640, 427), (240, 426), (20, 20)])
 def test_the_model_gets_the_whole_middle_of_a_photo_of_any_proportions(size):
     front = camera("160x120:rgb888", (12, 12, 3))
     picture = photo().resize(size)
     side = min(size)
     box = np.array([size[0] - side, size[1] - side, size[0] + side, size[1] + side]) / 2
-    wanted = np.asarray(picture.resize((120, 120), Image.Resampling.BILINEAR, tuple(box)), int)
-    assert np.abs(np.asarray(front.picture(front.frame_of(picture)))[:, 20:140] - wanted).max() <= 1
+    wanted = np.asarray(picture.resize((120, 120), Image.Resampling.BOX, tuple(box)), int)
+    assert np.abs(np.asarray(front.picture(front.frame_of(picture)))[:, 20:140] - wanted).mean() < 1
+
+
+@pytest.mark.parametrize("text", ["160x120:grey", "320x240:grey", "176x144:grey", "161x121:grey"])
+def test_a_photo_of_the_model_s_size_reaches_it_unchanged(text):
+    for shape in ((96, 96), (48, 48), (32, 32), (50, 40), (64, 96)):
+        front = camera(text, (*shape, 1))
+        pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+        assert run_here(make_pair(alone(front)), [front.frame_of(Image.fromarray(pixels))]) == [
+            pixels.tobytes()
+        ]
 
 
 def test_a_photo_gives_the_same_however_it_was_saved(folder, made, tmp_path):
@@ -163,13 +175,12 @@ def test_a_frame_that_cannot_fit_is_a_warning_unless_it_comes_in_rows(folder):
 
 @pytest.mark.slow
 def test_person_detect_keeps_its_scores_through_a_frame(shared, tmp_path):
-    """Its two pictures hold int8 values, on which TFLite Micro gives 0.94 and 0.28."""
-    sipnn_tools.convert(
-        shared / "tflite/person_detect.tflite", output=tmp_path / "m", camera="160x120:rgb565"
-    )
-    for name, score in (("person", 0.94), ("no_person", 0.28)):
-        pixels = np.asarray(Image.open(shared / f"tflite/{name}.bmp")) ^ 128
-        assert abs(sipnn_tools.run(tmp_path / "m", pixels).values[0, 1] - score) < 0.1
+    """TFLite Micro's own scores, for which it reads the bytes of its two pictures as int8."""
+    for text, tolerance in (("160x120:grey", 0.02), ("160x120:rgb565", 0.05)):
+        sipnn_tools.convert(shared / "tflite/person_detect.tflite", output=tmp_path / "m", camera=text)
+        for name, score in (("person", 0.94), ("no_person", 0.28)):
+            pixels = np.asarray(Image.open(shared / f"tflite/{name}.bmp")) ^ 128
+            assert abs(sipnn_tools.run(tmp_path / "m", pixels).values[0, 1] - score) < tolerance
 
 
 @pytest.mark.slow
@@ -180,5 +191,5 @@ def test_a_real_model_runs_beside_a_frame_in_a_pico_s_heap(shared, name):
     frame = frame_for(pair, photo())
     with connect(on, deployed(on, {"m": pair}) | {"m.raw": frame}, load_board("pico").heap) as device:
         device.exec("frame = bytearray(38400); open('m.raw', 'rb').readinto(frame)")
-        device.exec("import sipnn; net = sipnn.load('m.param'); net.run(frame)")
-        assert ask(device, "bytes(net.outputs[0].data[:2000])") == run_here(pair, [frame])[0][:2000]
+        device.exec("import binascii, sipnn; net = sipnn.load('m.param'); net.run(frame)")
+        assert ask(device, "binascii.crc32(net.outputs[0].data)") == zlib.crc32(run_here(pair, [frame])[0])

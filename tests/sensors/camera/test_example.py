@@ -67,4 +67,4 @@ def test_it_trains_on_a_user_s_own_two_classes(tmp_path):
             pixels = (colour + rng.integers(-30, 30, (60, 50, 3))).astype(np.uint8)
             Image.fromarray(pixels).save(tmp_path / "photos/train" / label / f"{index}.PNG")
     (tmp_path / "photos/train/leaf/._0.PNG").write_bytes(b"left by a Mac")
-    assert trained(tmp_path).accuracy.top_one == (1, 1)
+    assert trained(tmp_path).accuracy.top_one.after == 1

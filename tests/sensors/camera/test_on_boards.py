@@ -36,7 +36,8 @@ def locked(net, source):
 
 def both_ways(stem):
     with sipnn.load(stem + ".param") as net, open(stem + ".raw", "rb") as file:
-        return locked(net, file.readinto), locked(net, memoryview(b"-" + open(stem + ".raw", "rb").read())[1:])
+        unaligned = memoryview(b"-" + open(stem + ".raw", "rb").read())[1:]
+        return locked(net, file.readinto), locked(net, unaligned)
 """
 BUFFERS = [
     "frame",

@@ -114,7 +114,7 @@ def test_rows_that_are_cropped_are_read_too_so_that_a_stream_stays_in_step():
 
 @pytest.mark.parametrize(
     "index, value",
-    [(0, 6), (0, 2), (1, 13), (2, 9 << 18), (2, -1), (3, 1 << 18), (4, 4 << 18), (4, 0), (5, 1 << 29)],
+    [(0, 6), (0, 2), (1, 11), (2, 9 << 18), (2, -1), (3, 1 << 18), (4, 4 << 18), (4, 0), (5, 1 << 29)],
     ids=["format", "wider", "height", "left", "negative", "top", "step", "no-step", "gain"],
 )
 def test_a_layer_that_would_leave_the_frame_or_overflow_does_not_load(index, value):
@@ -122,5 +122,5 @@ def test_a_layer_that_would_leave_the_frame_or_overflow_does_not_load(index, val
     (layer,) = program.layers
     damaged = replace(program, layers=[replace(layer, params=layer.params | {index: value})])
     pair = write_pair(damaged, to_lines(damaged), plan(to_lines(program)))
-    with pytest.raises(SipnnError, match="damaged"):
-        load_here(pair)
+    with pytest.raises(SipnnError, match="sizes do not add up"), load_here(pair):
+        pass

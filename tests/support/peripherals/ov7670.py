@@ -20,7 +20,7 @@ class OV7670:
         pins += i2c_bus.pins + data_pins
         assert len(set(pins)) == len(pins), "a pin is in use"
         self.size = Modules.OV7670_SIZE_DIV8
-        self.file = open("frames.raw", "rb")
+        self.file = open("frames.raw", "rb")  # noqa: SIM115
 
     def capture(self, buf):
         assert len(buf) == 2 * (640 >> self.size) * (480 >> self.size) == 2 * 160 * 120

@@ -22,6 +22,7 @@ Box = tuple[float, float, float, float]  # left, top, width and height
 
 _SPELLINGS = {"gray": "grey", "grayscale": "grey", "greyscale": "grey", "yuyv": "yuv422"}
 _NEAR = 0.51  # of a level: a grid this close to the pixels' own is taken to be that
+_NUDGE = 1e-3  # of a photo's pixel
 
 
 class Camera(FrontEnd):
@@ -42,6 +43,8 @@ class Camera(FrontEnd):
             )
         width, height = float(self._step * self._columns), float(self._step * self._rows)
         self.crop: Box = (self.width - width) / 2, (self.height - height) / 2, width, height
+        sides = (self.width, self._columns), (self.height, self._rows)
+        self._starts, self._ties = zip(*(_start(*each, self._step) for each in sides), strict=True)
         scaling = Pixels(options.mean, options.std).per_channel(slot)
         self._mean, self._std = (np.ravel(each).astype(np.float64) for each in scaling)
 
@@ -79,8 +82,12 @@ class Camera(FrontEnd):
         # In whole pixels of the frame, then the same part in the photo's.
         x, y = (max(0, math.floor(-start * scale + 1e-6)) for start in (left, top))
         right, bottom = self.width - x, self.height - y
-        box = np.clip(np.array([x, y, right, bottom]) / scale + (left, top) * 2, 0, photo.size * 2)
-        part = photo.convert("RGB").resize((right - x, bottom - y), Image.Resampling.BILINEAR, tuple(box))
+        box = np.array([x, y, right, bottom]) / scale + (left, top) * 2
+        # With the layer's own way of breaking ties, a photo of the model's size reaches it unblurred.
+        box += np.multiply(self._ties * 2, _NUDGE)
+        rim = math.ceil(1 / scale) + 1  # for the frame's pixels that lie partly beyond the photo
+        rimmed = np.pad(photo.convert("RGB"), [(rim, rim), (rim, rim), (0, 0)], "edge")
+        part = Image.fromarray(rimmed).resize((right - x, bottom - y), Image.Resampling.BOX, tuple(box + rim))
         frame = Image.new("RGB", (self.width, self.height))
         frame.paste(part, (x, y))
         return to_frame(frame, self.dtype)
@@ -118,7 +125,7 @@ class Camera(FrontEnd):
         step = self._step
         form = FORMATS[self.dtype]
         ids = [form.as_grey if self._channels == 1 else form.number, self.height]
-        ids += [_start(self.width, self._columns, step), _start(self.height, self._rows, step), _fixed(step)]
+        ids += [*self._starts, _fixed(step)]
         ids += np.rint(mix.ravel() * (1 << GAIN_BITS)).astype(int).tolist()
         side = float(max(step, 1))
         each = form.work * side * side + 8 * side + 12 + 5 * self._channels
@@ -135,10 +142,11 @@ def _fixed(place: Fraction) -> int:
     return math.ceil(place * (1 << PLACE_BITS))
 
 
-def _start(side: int, boxes: int, step: Fraction) -> int:
+def _start(side: int, boxes: int, step: Fraction) -> tuple[int, int]:
     """A pixel goes to the box that holds its centre, and an enlarged box takes the pixel under its own.
 
-    A centre that is exactly on an edge goes the way that Pillow's rounding mostly takes it.
+    A centre that is exactly on an edge goes the way that Pillow's rounding mostly takes it. That
+    is returned too: -1 for the earlier box, and 1 for the later.
     """
     margin = (side - step * boxes) / 2
     ramp = Image.fromarray(np.arange(side, dtype=np.float32)[None])
@@ -152,7 +160,8 @@ def _start(side: int, boxes: int, step: Fraction) -> int:
         return float(np.abs(middles - pillows).sum())
 
     exact = _fixed(margin + min(step, Fraction(1)) / 2)
-    return min(exact, max(0, exact - boxes - 1), key=difference)
+    start = min(exact, max(0, exact - boxes - 1), key=difference)
+    return start, -1 if start == exact else 1
 
 
 def _parsed(text: str) -> tuple[int, int, str]:
