@@ -1,9 +1,9 @@
 """An OV7670 on a Pico. Copy this to CIRCUITPY, with the libraries adafruit_ov7670 and adafruit_bus_device."""
 
-import board
 import busio
 from adafruit_ov7670 import OV7670, OV7670_SIZE_DIV4
 
+import board
 import sipnn
 
 frame = bytearray(160 * 120 * 2)  # first, while the heap is in one piece

@@ -1,7 +1,7 @@
 """Train a small network on photos/train, which has a folder of photos for each class. Write scene.onnx.
 
-Without that folder, it first cuts views from scikit-learn's two photos, by the Flickr users danielbuechele and
-vultilion (CC BY 2.0). Those in photos/test are other views of the same two photos, so they are an easy test.
+Without that folder, it first cuts views from scikit-learn's two photos, by the Flickr users danielbuechele
+and vultilion (CC BY 2.0). photos/test gets other views of the same two photos, so it is an easy test.
 """
 
 from pathlib import Path
@@ -32,9 +32,9 @@ def cut_views() -> None:
             (PHOTOS / part / label).mkdir(parents=True)
             for index in range(count):
                 name, area = places[index % len(places)]
-                x, y = rng.integers(area[:2], area[2:])
+                centre = rng.integers(area[:2], area[2:])
                 half = rng.integers(12, 23) * np.array([4, 3])
-                view = whole[name].resize((160, 120), box=(*((x, y) - half), *((x, y) + half)))
+                view = whole[name].resize((160, 120), box=(*(centre - half), *(centre + half)))
                 view = ImageEnhance.Brightness(view).enhance(rng.uniform(0.6, 1.2))
                 view.save(PHOTOS / part / label / f"{index}.jpg")
 
