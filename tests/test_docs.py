@@ -19,6 +19,8 @@ BROUGHT = {
     "person_detect.tflite": "tflite/person_detect.tflite",
     "fomo_face_detection.tflite": "tflite/fomo_face_detection.tflite",
     "yolo_lc_192.tflite": "tflite/yolo_lc_192.tflite",
+    "person.bmp": "tflite/person.bmp",
+    "_john_0.wav": "speech/*_john_0.wav",
     "micro_speech.tflite": "tflite/micro_speech.tflite",
     "ic_fp32.param": "ncnn_stock/ic_fp32.*",
 }
