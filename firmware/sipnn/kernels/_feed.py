@@ -3,7 +3,7 @@
 from ..language import ptr8, ptr32
 from ..record import CHANNELS, HEIGHT, IDS, UNIT, UNIT_END, UNIT_SIZE, UNITS, WIDTH, Y
 
-KIND = IDS
+RAW_TYPE = IDS
 LANES = IDS + 1
 TRANSPOSED = IDS + 2
 EACH = IDS + 3
@@ -40,12 +40,14 @@ def steps_of(op: ptr32) -> int:
 
 def first_entry(op: ptr32) -> int:
     """Of those at hand."""
-    return op[UNIT] * (op[UNIT_SIZE] // (4 * entry_words(op[KIND]))) if op[UNITS] else 0
+    return op[UNIT] * (op[UNIT_SIZE] // (4 * entry_words(op[RAW_TYPE]))) if op[UNITS] else 0
 
 
 def end_of_entries(op: ptr32, steps: int) -> int:
     count = op[LANES] * steps if op[EACH] else op[LANES]
-    return min(count, op[UNIT_END] * (op[UNIT_SIZE] // (4 * entry_words(op[KIND])))) if op[UNITS] else count
+    return (
+        min(count, op[UNIT_END] * (op[UNIT_SIZE] // (4 * entry_words(op[RAW_TYPE])))) if op[UNITS] else count
+    )
 
 
 def source_of(op: ptr32, index: int, steps: int) -> int:

@@ -5,7 +5,7 @@ Results have the units of `ops/_series.py`, but those of large int32 values lack
 
 from ..language import ptr8, ptr32
 from ..record import AT, CHANNELS, HEIGHT, WIDTH, X, Y
-from ._feed import INT8, INT16, INT16BE, INT32, KIND, LANES, UINT16, short_at, size_of
+from ._feed import INT8, INT16, INT16BE, INT32, LANES, RAW_TYPE, UINT16, short_at, size_of
 from ._subset import outline
 
 FRACTION = 13
@@ -22,7 +22,7 @@ LEVELS = 5
 
 
 def window_of(op: ptr32) -> int:
-    return op[X + HEIGHT] * op[X + WIDTH] * op[X + CHANNELS] // (op[LANES] * size_of(op[KIND]))
+    return op[X + HEIGHT] * op[X + WIDTH] * op[X + CHANNELS] // (op[LANES] * size_of(op[RAW_TYPE]))
 
 
 def cut_of(a8: ptr8, at: int) -> int:
@@ -36,15 +36,15 @@ def word_at(a8: ptr8, at: int, cut: int) -> int:
 
 def gather(op: ptr32, a8: ptr8, a32: ptr32, work: int, lane: int, steps: int, cut: int) -> int:
     """Return the cut, which for int32 is at least the one given."""
-    size = size_of(op[KIND])
+    size = size_of(op[RAW_TYPE])
     at = op[X + AT] + lane * size
-    if op[KIND] == INT32:
+    if op[RAW_TYPE] == INT32:
         for step in range(steps):
             cut |= cut_of(a8, at + step * 4 * op[LANES])
         _gather_words(a8, at, 4 * op[LANES], a32, work, steps, cut)
         return cut
-    sign = 128 if op[KIND] == INT8 else 0x8000 if INT16 <= op[KIND] <= INT16BE else 0
-    if op[KIND] == INT16BE:
+    sign = 128 if op[RAW_TYPE] == INT8 else 0x8000 if INT16 <= op[RAW_TYPE] <= INT16BE else 0
+    if op[RAW_TYPE] == INT16BE:
         _gather_shorts(a8, at + 1, -1, size * op[LANES], sign, a32, work + LEVELS, steps)
     else:
         _gather_shorts(a8, at, size - 1, size * op[LANES], sign, a32, work + LEVELS, steps)

@@ -7,8 +7,8 @@ from ._feed import (
     ENTRIES,
     INT16,
     INT32,
-    KIND,
     LANES,
+    RAW_TYPE,
     TRANSPOSED,
     UINT16,
     end_of_entries,
@@ -32,7 +32,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
 
 
 def _feed(op: ptr32, a8: ptr8, table: ptr32, entry: int) -> None:
-    kind = op[KIND]
+    kind = op[RAW_TYPE]
     steps = steps_of(op)
     for index in range(first_entry(op), end_of_entries(op, steps)):
         high = high_of(table, entry)

@@ -2,7 +2,7 @@
 
 from ..language import ptr8, ptr32, ptrf
 from ..record import IDS, LENGTH, SCRATCH, UNITS, WEIGHTS
-from ._feed import INT16, INT32, KIND, LANES, short_at
+from ._feed import INT16, INT32, LANES, RAW_TYPE, short_at
 from ._series import (
     BASE,
     FRACTION,
@@ -37,11 +37,11 @@ MEAN_CROSSINGS = 7
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
     work = op[SCRATCH] >> 2
     steps = window_of(op)
-    halved = 1 if op[KIND] == INT32 else 0
+    halved = 1 if op[RAW_TYPE] == INT32 else 0
     for lane in range(op[LANES]):
         at = op[WEIGHTS] + 4 * lane
         cut = gather(op, a8, a32, work, lane, steps, cut_of(w8, at) if op[UNITS] else 0)
-        zero = _zero_at(w8, at, op[KIND], cut) if op[UNITS] else 0
+        zero = _zero_at(w8, at, op[RAW_TYPE], cut) if op[UNITS] else 0
         bits = a32[work + LEVEL_BITS]
         mean = a32[work + BASE] + ratio(a32[work + TOTAL], steps, bits)
         deviation = -1

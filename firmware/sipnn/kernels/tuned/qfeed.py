@@ -4,8 +4,8 @@ from .._feed import (
     EACH,
     ENTRIES,
     INT32,
-    KIND,
     LANES,
+    RAW_TYPE,
     TRANSPOSED,
     end_of_entries,
     entry_words,
@@ -23,14 +23,14 @@ from ._soft_float import SIGN
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
     entry = skip(w32, op[WEIGHTS] >> 2) if op[UNITS] else skip(op, ENTRIES)
-    size = size_of(op[KIND])
+    size = size_of(op[RAW_TYPE])
     steps = steps_of(op)
     length = op[LANES] * size * (1 if op[EACH] else steps)
     for index in range(first_entry(op), end_of_entries(op, steps)):
         end = skip(a8, op[X + AT] + source_of(op, index, steps) * size + length)
         out = skip(a8, op[Y + AT] + target_of(op, index, steps))
-        _lane(out, 1 if op[TRANSPOSED] else op[LANES], end, -length, op[LANES] * size, op[KIND], entry)
-        entry = skip(entry, entry_words(op[KIND]))
+        _lane(out, 1 if op[TRANSPOSED] else op[LANES], end, -length, op[LANES] * size, op[RAW_TYPE], entry)
+        entry = skip(entry, entry_words(op[RAW_TYPE]))
 
 
 @outline

@@ -7,8 +7,8 @@ from .._feed import (
     ENTRIES,
     INT16,
     INT32,
-    KIND,
     LANES,
+    RAW_TYPE,
     TRANSPOSED,
     end_of_entries,
     entry_words,
@@ -37,7 +37,7 @@ _ONE_BITS = 12  # of a `high` that is a power of two
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
     entry = skip(w32, op[WEIGHTS] >> 2) if op[UNITS] else skip(op, ENTRIES)
-    kind = op[KIND]
+    kind = op[RAW_TYPE]
     step = op[LANES] * size_of(kind)
     steps = steps_of(op)
     count = 1 if op[EACH] else steps
