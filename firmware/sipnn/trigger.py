@@ -147,10 +147,12 @@ def _steps(value: float, step: float) -> int:
 
 
 def _ignored(net: "Net", count: int, ignore: "Any") -> bytearray:
-    labels = list(net.labels) if len(net.labels) == count else []
     flags = bytearray(count)
+    if count == 1 and ignore is None:
+        return flags  # the code that reads labels takes 6 KB of heap
+    labels = list(net.labels) if len(net.labels) == count else []
     if ignore is None:
-        ignore = [label for label in labels if count > 1 and label.lower().strip("_") in _IDLE_LABELS]
+        ignore = [label for label in labels if label.lower().strip("_") in _IDLE_LABELS]
     for each in [ignore] if isinstance(ignore, (str, int)) else ignore:
         if each in labels:
             each = labels.index(each)

@@ -25,6 +25,8 @@ def trigger_settings(wake_word: WakeWord | None, front: FrontEnd | None, streams
         return {}
     # An event stays in the window for that long, and should fire once.
     pause = filling = front.runs_to_fill - 1
+    if filling and front.seconds_a_run:
+        pause += math.ceil(filling / 2)  # and a sound has a length of its own
     if streams and front.seconds_a_run:
         pause = max(pause, int(_STREAM_PAUSE / front.seconds_a_run))
     return {"trigger": {"pause": pause, "filling": filling}} if pause else {}
