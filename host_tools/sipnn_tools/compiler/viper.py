@@ -19,7 +19,7 @@ def viper_source(module: Module) -> str:
     parts = ["KIND = 'viper'"]
     for function in needed:
         tree = copy.deepcopy(function.tree)
-        tree.name = _name(function, module)
+        tree.name, tree.decorator_list = _name(function, module), []
         tree.body = _Rewriter(function, module, needed, itertools.count()).block(tree.body)
         _share_addresses(tree)
         use_registers(tree)
