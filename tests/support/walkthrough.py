@@ -14,7 +14,7 @@ import pytest
 
 from sipnn_tools.board.connection import Emulator, connect
 from sipnn_tools.board.emulators.machines import EMULATED
-from support.boards import mpremote
+from support.boards import ROOT, mpremote
 from support.command import attempt
 from support.device import library
 from support.interpreters import require
@@ -34,6 +34,10 @@ class Step:
     def commands(self):
         lines = self.code.replace("\\\n", "").splitlines()
         return [words for line in lines if (words := shlex.split(line, comments=True))]
+
+    @property
+    def needs_a_peripheral(self):
+        return self.language == "python" and re.search(r"^(from|import) (machine|board)\b", self.code, re.M)
 
     @property
     def is_for_a_board(self):
@@ -72,6 +76,9 @@ class Reader(ExitStack):
             return []
         if step.language == "sh":
             return ["".join(self._command(*words) for words in step.commands)]
+        if step.needs_a_peripheral:
+            assert any(step.code in path.read_text("utf-8") for path in ROOT.glob("examples/*/*.py"))
+            return []  # the example's own test runs it, with a software model of that
         if step.is_for_a_board:
             return [self._on_a_board(step.code, on) for on in ("unix", "qemu-m4")]
         for framework in re.findall(r"^import (torch|tensorflow)\b", step.code, re.M):
