@@ -62,12 +62,14 @@ ASKED = STAGE + 6  # that of the run to go on with or to start, until the schedu
 WHOLE = 1  # the number of a run by `run()`
 STEPPED = 2  # and by `step()`
 UNREAD = STAGE + 7  # the FLAGS with which an operation's weights are in its window already
-KERNEL_FACTS = STAGE + 8  # for each kernel, its CODE, these flags, and its cycles for a unit of work
+PUT_OFF = STAGE + 8  # the units of this slice that are left for later steps
+KERNEL_FACTS = STAGE + 9  # for each kernel, its CODE, these flags, and its cycles for a unit of work
 JOINED = 256  # with the scheduler
 ON_STATE = 512
 HAS_TENSORS = 1024
 SLIDES = 2048
-CYCLES_SHIFT = 12
+DIVISIBLE = 4096  # a step may take only some of the units that are at hand
+CYCLES_SHIFT = 13
 
 # STAGE
 BETWEEN_STEPS = 0

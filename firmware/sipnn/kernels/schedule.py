@@ -18,6 +18,7 @@ from ..record import (
     CYCLES_SHIFT,
     DECODE,
     DECODER,
+    DIVISIBLE,
     DONE,
     FLAGS,
     GROUP,
@@ -36,6 +37,7 @@ from ..record import (
     PAUSED,
     PENDING,
     PERIOD,
+    PUT_OFF,
     READ,
     READ_AT,
     READ_SIZE,
@@ -72,6 +74,7 @@ _CYCLES_OF_A_BYTE_READ = const(5)
 _WORK_OF_AN_OUTPUT = const(6)
 _PIXELS_OF_A_FLOAT_ROW = const(16)
 _MOST_WORK = const(1 << 19)  # times the cycles of any kernel, it stays within 31 bits
+_LONGEST_STEP = const(2 * RUN_CYCLES)  # shorter ones cost a convolution time, as each gathers its inputs
 
 
 def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
@@ -96,7 +99,10 @@ def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
             op[STAGE] = DECODE if read and op[DECODER] else COMPUTE
             if read:
                 return READ
-        kernel = op[DECODER] - 1 if op[STAGE] == DECODE else op[KERNEL]
+        kernel = op[DECODER] - 1
+        if op[STAGE] == COMPUTE:
+            kernel = op[KERNEL]
+            _take_work(op, op[KERNEL_FACTS + kernel])
         facts = op[KERNEL_FACTS + kernel]
         op[STAGE] = COMPUTE if op[STAGE] == DECODE else AFTER_STATE if facts & ON_STATE else BETWEEN_STEPS
         op[CODE] = facts & 255
@@ -112,6 +118,7 @@ def _begin(op: ptr32) -> None:
         for index in range(TABLE_SIZE):
             op[index] = 0
         op[UNITS] = 0
+        op[PUT_OFF] = 0
         op[FLAGS] = 0
         op[STAGE] = BETWEEN_STEPS
     if run == WHOLE:
@@ -132,10 +139,16 @@ def _call_kernel(op: ptr32, a8: ptr8, w8: ptr8) -> None:
 
 
 def _next_step(op: ptr32, table: ptr8) -> int:
-    """Set a band of rows and a slice of the weights. Return the bytes to read first, or -1 after the last."""
+    """Set the first row and a slice of the weights. Return the bytes to read first, or -1 after the last."""
     read = 0
     if op[ROW_END] < op[BAND_END]:
         op[ROW] = op[ROW_END]
+    elif op[PUT_OFF]:
+        op[ROW] = op[BAND_START]
+        op[WEIGHTS] = op[WEIGHTS] + (op[UNIT_END] - op[UNIT]) * op[UNIT_SIZE]
+        op[UNIT] = op[UNIT_END]
+        op[UNIT_END] = op[UNIT] + op[PUT_OFF]
+        op[PUT_OFF] = 0
     else:
         if op[UNIT_END] < op[UNITS]:
             op[UNIT] = op[UNIT_END]
@@ -155,31 +168,34 @@ def _next_step(op: ptr32, table: ptr8) -> int:
                 read = (op[UNIT_END] - op[UNIT]) * op[STORED_UNIT] + (op[FLAGS] >> AHEAD_SHIFT)
                 op[READ_AT] = at
                 op[READ_SIZE] = read
-    _take_rows(op, min(read, _MOST_WORK) * _CYCLES_OF_A_BYTE_READ)
+    op[BUDGET] = max(op[BUDGET], 0) - min(read, _MOST_WORK) * _CYCLES_OF_A_BYTE_READ
     return read
 
 
-def _take_rows(op: ptr32, cycles: int) -> None:
-    """As many rows as take about STEP_CYCLES, or one. They are charged to the BUDGET, with `cycles` more."""
-    facts = op[KERNEL_FACTS + op[KERNEL]]
-    work = min((op[UNIT_END] - op[UNIT]) * op[UNIT_SIZE], _MOST_WORK)
+def _take_work(op: ptr32, facts: int) -> None:
+    """Charge the BUDGET with rows for about STEP_CYCLES, or with one. If that is long, put off some units."""
+    cycles = facts >> CYCLES_SHIFT
+    rows = op[BAND_END] - op[ROW]
+    units = op[UNIT_END] - op[UNIT]
     width = _PIXELS_OF_A_FLOAT_ROW
     outputs = _PIXELS_OF_A_FLOAT_ROW * 4
     if facts & HAS_TENSORS:
         width = min(op[Y + WIDTH], 1024)
         outputs = min(op[Y + CHANNELS], 4096)
-        if facts & SLIDES and work == 0:
+        if facts & SLIDES and units == 0:
             outputs *= min(op[KERNEL_H], 64) * min(op[KERNEL_W], 64)
-    work = min(max(work, outputs * _WORK_OF_AN_OUTPUT), _MOST_WORK)
-    row = min(work * width, _MOST_WORK) * (facts >> CYCLES_SHIFT)
-    rows = op[BAND_END] - op[ROW]
+    together = 4 if op[STEP_CYCLES] and width & 3 and width < 32 else 1  # kernels take four pixels at a time
+    if facts & DIVISIBLE and units > 1 and op[ROW] == op[BAND_START]:
+        unit = min(min(op[UNIT_SIZE], _MOST_WORK) * width * min(together, rows), _MOST_WORK) * cycles
+        op[PUT_OFF] = max(units - max(_LONGEST_STEP // unit, 1), 0)
+        units -= op[PUT_OFF]
+        op[UNIT_END] = op[UNIT] + units
+    work = min(max(units * op[UNIT_SIZE], outputs * _WORK_OF_AN_OUTPUT), _MOST_WORK)
+    row = min(work * width, _MOST_WORK) * cycles
     if rows > 1:
-        most = max(op[STEP_CYCLES] // row, 1)
-        if op[STEP_CYCLES] and width & 3 and width < 32:
-            most = most + 3 & -4  # kernels take four pixels at a time
-        rows = min(rows, most)
+        rows = min(rows, max(op[STEP_CYCLES] // row, 1) + together - 1 & -together)
     op[ROW_END] = op[ROW] + rows
-    op[BUDGET] = max(op[BUDGET], 0) - cycles - _CYCLES_OF_A_STEP - min(row, 1 << 26) * rows
+    op[BUDGET] = op[BUDGET] - _CYCLES_OF_A_STEP - min(row, 1 << 26) * rows
 
 
 def _is_in_place(op: ptr32) -> int:

@@ -1,7 +1,7 @@
 """What kind of code a kernel is, and what the scheduler must know of it."""
 
 from ..parts import pack_of
-from ..record import CYCLES_SHIFT, HAS_TENSORS, JOINED, ON_STATE, SLIDES
+from ..record import CYCLES_SHIFT, DIVISIBLE, HAS_TENSORS, JOINED, ON_STATE, SLIDES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,15 +16,16 @@ def facts_of(name: str, operation: "Any", kernel: "Any", schedule: "Any") -> int
     name = "kernels." + name
     pack = pack_of(name)
     floats = 4 in getattr(operation, "ITEMS", (4,))
-    cycles = getattr(
-        kernel, "FLOAT_CYCLES" if floats else "CYCLES", _CYCLES[kind_of(kernel)] if kernel else 1
-    )
+    kind = kind_of(kernel)
+    cycles = getattr(kernel, "FLOAT_CYCLES" if floats else "CYCLES", _CYCLES[kind] if kernel else 1)
+    slides = hasattr(operation, "SLIDES")
     return (
         (pack[2].count(" ", 0, pack[2].index(name + " ")) - 1 if pack else 0)
         | JOINED * (kernel is schedule)
         | ON_STATE * hasattr(operation, "ON_STATE")
         | HAS_TENSORS * hasattr(operation, "needs")
-        | SLIDES * hasattr(operation, "SLIDES")
+        | SLIDES * slides
+        | DIVISIBLE * (kind > 1 and (slides or hasattr(operation, "DIVISIBLE")))
         | cycles << CYCLES_SHIFT
     )
 

@@ -10,4 +10,7 @@ reads only that row of each input, or an input's only row.
 
 Any other operation has `check(bounds, fields...)`. With ON_STATE, its kernel gets the net's state in place of
 weights. One that needs the interpreter has `bind(net)`, which returns what to call in place of a kernel.
+
+If an operation SLIDES or is DIVISIBLE, a compiled kernel may get fewer units than are at hand, so that a
+step stays short.
 """

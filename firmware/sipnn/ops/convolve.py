@@ -7,6 +7,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..loading.arena import Bounds
 
+DIVISIBLE = True
+
 
 def check(bounds: "Bounds", *fields: int) -> None:
     plane, pixels, taps = check_window(fields, 15)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 ITEMS = (1, 1)
 BANDS = False
 IN_PLACE = False
+DIVISIBLE = True
 
 
 def needs(y: "Shape", x: "Shape", parts: int) -> tuple[int, int, int]:
