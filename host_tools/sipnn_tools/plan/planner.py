@@ -23,6 +23,7 @@ _STILL_WORTH_IT = 1.015  # beyond the first quarter, which leaves room for the e
 # Unasked, the arena grows by at most so many bytes, to bring the work down to that share.
 _FOR_KEEPING, _WORTH_KEEPING = 12 << 10, 0.9
 _FOR_READING_TOGETHER, _WORTH_READING_TOGETHER = 3 << 10, 0.95
+_SMALL_ARENA = 10 << 10  # nor does it grow beyond this for reading together, which saves little
 
 
 def plan(
@@ -68,7 +69,8 @@ class Planner:
         kept = keeping(self._unfused, min(fastest.size + _FOR_KEEPING, most), in_part=False)
         if kept and kept.cost <= fastest.cost * _WORTH_KEEPING:
             return self._finished(kept)
-        together = reading_together(self._unfused, min(fastest.size + _FOR_READING_TOGETHER, most))
+        room = min(fastest.size + _FOR_READING_TOGETHER, max(fastest.size, _SMALL_ARENA), most)
+        together = reading_together(self._unfused, room)
         if together and together.cost <= fastest.cost * _WORTH_READING_TOGETHER:
             return self._finished(together)
         budget = int((fastest.size + SLACK) * _WORTH_SHRINKING) - SLACK & -4
