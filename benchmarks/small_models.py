@@ -66,6 +66,7 @@ def conversions(models: Path) -> Iterator[tuple[str, Conversion]]:
     yield "ten dense layers of 8 x 8", dense_layers(*[8] * 11)
     yield "dense 64 to 32 to 16 to 4, softmax", dense_layers(64, 32, 16, 4, softmax=True)
     yield "dense 2048 to 1", dense_layers(2048, 1)
+    yield "dense 12288 to 1", dense_layers(12288, 1)
     yield "the digits example", convert(DIGITS / "digits.onnx", calibration=DIGITS / "calibration.npy")
     yield (
         "a step of a GRU, 3 to 16",

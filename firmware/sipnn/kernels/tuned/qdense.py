@@ -58,7 +58,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
                 for lane in unrolled(4):
                     sums[lane] += ready[lane]
             else:
-                _accumulate(sums, lanes, inputs, count, skip(header, UNIT_HEADER))
+                _accumulate(sums, inputs, count, skip(header, UNIT_HEADER))
             ready = skip(ready, 4)
             if part + 1 < op[PARTS] or not DSP:
                 for lane in unrolled(4):
@@ -77,17 +77,10 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
 
 
 @inline
-def _accumulate(sums: ptr32, lanes: int, inputs: ptr8, count: int, weights: ptr8) -> None:
+def _accumulate(sums: ptr32, inputs: ptr8, count: int, weights: ptr8) -> None:
     end = skip(inputs, count)
     if DSP:
         long_end = skip(inputs, count & -16)
-        while lanes == 1 and before(inputs, long_end):
-            for block in unrolled(2):
-                for odd in unrolled(2):
-                    pair = uxtb16(words(inputs)[block], 8 * odd)
-                    sums[0] = smlad(pair, sxtb16(words(weights)[4 * block + 2 * odd], 0), sums[0])
-            inputs = opaque(skip(inputs, 8))
-            weights = opaque(skip(weights, 32))
         while before(inputs, long_end):
             for block in unrolled(4):
                 weights = _block_dsp(sums, words(inputs)[block], weights)
