@@ -28,7 +28,8 @@ def show_conversion(result: Conversion) -> None:
             (
                 "arena",
                 f"{exact_size(result.arena_size)} of the board's {format_size(board.heap)} heap; "
-                f"loading takes about {format_size(result.runtime_size)} more",
+                f"loading takes about {format_size(use.heap.from_snapshot)} more once deployed, or "
+                f"{format_size(result.runtime_size)} without deploy's snapshot",
             ),
             ("peak", f"at layer {result.peak}"),
             (
@@ -127,6 +128,8 @@ def _show_accuracy(accuracy: Accuracy, labels: list[str]) -> None:
         rows.append(("top-1", f"{accuracy.top_one.before:.1%} before, {accuracy.top_one.after:.1%} after"))
         rows.append(("most confused", most_confused(accuracy.top_one.judged, labels, 3)))
     table(rows)
+    if accuracy.origin == "random" and not all(each.telling for each in accuracy.outputs):
+        say("  For a check that shows more, give real samples with --validation.")
 
 
 def _relative(error: OutputError) -> str:

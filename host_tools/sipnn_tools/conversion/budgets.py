@@ -124,6 +124,8 @@ class Budgets:
             text += f" It needs --arena {needed} on any board."
         elif use.left > 0:
             text += f" It fits with --reserve {use.left}."
+        if self.arena is None and replace(self, arena=needed)._loads_from_snapshot(needs):
+            text += f" With --arena {needed} it fits, but loads only from the snapshot that deploy writes."
         larger = ", ".join(each.name for each in all_boards() if self._surely_fits(needs, each))
         return f"{text} The choices of --board that surely have enough are: {larger or 'none'}."
 
