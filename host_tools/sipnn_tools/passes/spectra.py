@@ -61,6 +61,7 @@ class _Joiner:
     def take_magnitudes(self) -> None:
         graph, node = self._graph, self._node
         for end, cone in reversed(list(self._cones_after())) if not self._op.power else ():
+            cone, bias = _without_last_bias(cone)
             if not (found := self._magnitudes(cone)):
                 continue
             op, grouped, swapped = found
@@ -69,9 +70,13 @@ class _Joiner:
             tensor = writer.reshape(writer.emit(op, node.inputs, spectrum_shape(op, self._rows)), grouped)
             if swapped:
                 tensor = writer.emit(ops.Transpose((0, 2, 1)), [tensor], (grouped[0], grouped[2], grouped[1]))
-            self._insert(writer)
-            last = producers(graph)[end]
+            last, shape = producers(graph)[end], graph.shapes[end]
             last.op, last.inputs = ops.Reshape(), [tensor]
+            if bias is not None:
+                bias = bias.reshape((1,) * (len(shape) - 1) + (-1,))
+                last.op = ops.Binary("add")
+                last.inputs = [writer.reshape(tensor, shape), writer.emit(ops.Constant(bias), [], bias.shape)]
+            self._insert(writer)
             return
 
     def _writer(self, label: str) -> GraphWriter:
@@ -172,13 +177,21 @@ class _Joiner:
         return None
 
 
+def _without_last_bias(cone: list[Node]) -> tuple[list[Node], Floats | None]:
+    """TFLite makes the logarithm's offset the bias of the bands."""
+    op = cone[-1].op
+    if not (isinstance(op, ops.Dense) and op.clip == ops.UNBOUNDED and op.bias.any()):
+        return cone, None
+    return [*cone[:-1], replace(cone[-1], op=replace(op, bias=np.zeros_like(op.bias)))], op.bias
+
+
 def _agree(found: np.ndarray, wanted: np.ndarray) -> bool:
     return np.allclose(found, wanted, rtol=2e-5, atol=0)
 
 
 def _bank(node: Node) -> Floats | None:
     """[bands, bins], if each of the layer's results is a weighted sum of a few neighbouring values."""
-    if not isinstance(node.op, ops.Dense | ops.Conv) or node.op.bias.any():
+    if not isinstance(node.op, ops.Dense | ops.Conv):
         return None
     bank = node.op.weight.reshape(len(node.op.weight), -1)
     used = bank != 0

@@ -133,6 +133,12 @@ class Mel(Sound):
         floor = settings.log_offset or settings.amin or 0
         window = window_of(settings) * settings.full_scale / FULL_SCALE / floor ** (1 / settings.power)
         bank = bank_of(settings)
+        loudest = (2 * FULL_SCALE * np.abs(window).sum()) ** settings.power  # pre-emphasis may double it
+        if loudest * (1 if bank is None else bank.sum(1).max()) > np.finfo(np.float32).max.item():
+            raise refusal(
+                f"the logarithm's floor of {floor:g} is too far below a full_scale of "
+                f"{settings.full_scale:g}: loud sound would overflow. Raise amin or log_offset."
+            )
         op = ops.Spectrum(
             window.astype(np.float32),
             settings.n_fft,

@@ -74,6 +74,7 @@ _KEYS = {
     "mel_norm": _one_of("slaney", "none"),
     "log": _one_of("power_to_db", "amplitude_to_db", "log", "log10"),
     "log_mels": _FLAG,
+    "stype": _one_of("power", "magnitude"),
     "amin": _number(1e-20, 1e6),
     "log_offset": _number(1e-20, 1e6),
     "ref": _number(1e-20, 1e20) | _one_of("max"),

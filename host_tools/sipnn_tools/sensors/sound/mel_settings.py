@@ -151,7 +151,14 @@ def _log_defaults(keys: Keys) -> Keys:
 
 def _by_first_names(given: Keys) -> Keys:
     """Some keys are a library's way to set another."""
+    if (given["convention"], given.get("log")) == ("torchaudio", "amplitude_to_db"):
+        raise refusal(
+            'log = "amplitude_to_db" may mean 10 or 20 times log10, as torchaudio\'s AmplitudeToDB does '
+            'either. Write stype = "power", which is its default, or stype = "magnitude".'
+        )
     meant = {}
+    if "stype" in given:
+        meant["stype"] = "log", "power_to_db" if given["stype"] == "power" else "amplitude_to_db"
     if "htk" in given:
         meant["htk"] = "mel_scale", "htk" if given["htk"] else "slaney"
     if "log_mels" in given:
@@ -160,10 +167,11 @@ def _by_first_names(given: Keys) -> Keys:
         if norm == "none" and "n_mfcc" in given:
             raise refusal('norm = "none" may mean the bands or the DCT. Write mel_norm or dct_norm.')
         meant["norm"] = "dct_norm" if norm == "ortho" else "mel_norm", norm
+    given = dict(given)
     for name, (key, value) in meant.items():
-        if given.get(key, value) != value:
+        if given.setdefault(key, value) != value:
             raise refusal(f'{name} stands for {key} = "{value}", but that is "{given[key]}". Leave one out.')
-    return given | dict(meant.values())
+    return given
 
 
 def _check_use(settings: MelSettings, stated: Keys) -> None:
