@@ -83,6 +83,12 @@ def torchaudio_cases(x):
     decibels = transforms.AmplitudeToDB()
     yield "", decibels(transforms.MelSpectrogram()(x))
     yield "n_mfcc = 40", transforms.MFCC()(x)
+    yield (
+        'n_fft = 256\nn_mels = 12\npower = 1\nstype = "magnitude"\ntop_db = 40',
+        transforms.AmplitudeToDB("magnitude", 40)(
+            transforms.MelSpectrogram(n_fft=256, n_mels=12, power=1)(x)
+        ),
+    )
     bands = {"n_fft": 1000, "win_length": 600, "n_mels": 23, "norm": "slaney", "mel_scale": "slaney"}
     yield (
         'n_fft = 1000\nwin_length = 600\nn_mels = 23\nnorm = "slaney"\nmel_scale = "slaney"\nn_mfcc = 12\n'
