@@ -27,11 +27,14 @@ def save(pair, folder, stem="model"):
     return str(Path(folder, f"{stem}.param"))
 
 
+def _variant(on, kind, cpu):
+    circuitpython = on == "circuitpython"
+    return Variant(cpu or load_board("unix" if circuitpython else on).cpu, circuitpython, chosen=kind)
+
+
 def library(on, kind=None, cpu=None):
     """The built package as files for `connect`."""
-    circuitpython = on == "circuitpython"
-    cpu = cpu or load_board("unix" if circuitpython else on).cpu
-    return {f"lib/{path}": data for path, data in Variant(cpu, circuitpython, chosen=kind).files().items()}
+    return {f"lib/{path}": data for path, data in _variant(on, kind, cpu).files().items()}
 
 
 def deployed(on, pairs, kind=None, cpu=None, input_shape=None):
@@ -42,7 +45,7 @@ def deployed(on, pairs, kind=None, cpu=None, input_shape=None):
         with load_here(pair, input_shape) as net:
             modules[f"{stem}.param"] = own_modules(net.files)
             helpers |= net.files.helpers
-    built = runtime_files(Variant(cpu or load_board(on).cpu, chosen=kind), modules, helpers)
+    built = runtime_files(_variant(on, kind, cpu), modules, helpers)
     return files | {f"lib/{path}": data for path, data in built.items()}
 
 
