@@ -45,7 +45,7 @@ class Trigger:
         ignore: "Sequence[int | str] | int | str | None" = None,
     ) -> None:
         stored = stored_settings(net, "trigger")
-        scores = net.outputs[0]
+        scores: Any = net.outputs[0]
         count = count_of(scores.shape)
         if count != max(scores.shape):
             raise ValueError("a Trigger needs a list of scores, not the shape %s" % (scores.shape,))
@@ -81,7 +81,7 @@ class Trigger:
         self._one = _steps(1.1, self._step) if expects_shares else _MOST_SUM
         self._ignored = _ignored(net, count, ignore)
         self._sums, self._recent = array("i", bytes(4 * count)), array("i", bytes(4 * count * runs))
-        self._oldest = self.index = 0
+        self._oldest = self.index = self._waiting = 0
         self.reset()
 
     def __call__(self) -> bool:

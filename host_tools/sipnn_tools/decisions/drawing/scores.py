@@ -1,6 +1,7 @@
 """A model's first output: that of one run, or of a recording over time."""
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from sipnn_tools.board.run import Results
@@ -36,7 +37,8 @@ def draw_course(
     values = course.means if course else results.values[rows]
     times = np.arange(1, len(rows) + 1) * clock.a_run
     best = np.sort(np.argsort(-values.max(0), kind="stable")[:_MOST_CLASSES])
-    lines = [axes.plot(times, values[:, index], ".-" if len(rows) < 40 else "-")[0] for index in best]
+    style = ".-" if len(rows) < 40 else "-"
+    lines: list[Artist] = [axes.plot(times, values[:, index], style)[0] for index in best]
     names = [_name(index, results) for index in best]
     if course:
         lines.append(axes.axhline(decisions.threshold, color="grey", linestyle="--", linewidth=0.8))
