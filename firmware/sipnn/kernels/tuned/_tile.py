@@ -5,10 +5,11 @@ It is an array of pointers in memory, where the register allocator cannot be tem
 
 OUTS = 0  # for each pixel, its first output
 LINES = 4  # for each pixel, the input under one row of the kernel
-PACKED = 8
-PACKED_END = 9
-SHORT_END = 10  # from here on, the packed inputs come in whole sixteens
+SHORT_END = 8  # from here on, the packed inputs come in whole sixteens
+PACKED = 9
+PACKED_END = 10
 FIRST_UNIT = 11
 HEADER = 12  # of the channels at work
 NEWEST = HEADER  # in a sparse tile, which needs no HEADER: its list's newest entry
+LINE_END = HEADER  # of the packed line, until it is packed
 TILE_SIZE = 13

@@ -9,6 +9,7 @@ from ...record import UNIT_HEADER
 from ._intrinsics import (
     barrier,
     before,
+    distance,
     held_in,
     inline,
     integers,
@@ -25,87 +26,130 @@ from ._intrinsics import (
     words,
 )
 from ._scale import scaled
-from ._tile import FIRST_UNIT, HEADER, OUTS, PACKED, PACKED_END, SHORT_END
+from ._tile import FIRST_UNIT, HEADER, LINE_END, LINES, OUTS, PACKED, PACKED_END, SHORT_END
+
+# From a unit's start to its weights' pointer. That is a step behind, so that a turn's last load can move it.
+_LEAD = UNIT_HEADER - 8
+
+# Numbers in memory.
+_CHANNEL = 0
+_PAIRED = 1  # the channels that come in twos
 
 
 @inline
-def pack(packed: ptr8, lines: ptrs, size: int, addend: int) -> None:
-    """Add a line of each pixel."""
+def pack(tile: ptrs, packed: ptr8, size: int, addends: ptr32) -> ptr8:
+    """Add a line of each pixel, and return the new end. Rising registers make the stores one instruction."""
     pixels = pointers(4)
-    fours = integers(4)
+    fours = integers(8)
     for pixel in unrolled(4):
-        pixels[pixel] = lines[pixel]
-    end = skip(packed, 8 * size)
-    centre = opaque(addend & 0xFFFF | addend << 16)
+        pixels[pixel] = tile[LINES + pixel]
+    tile[LINE_END] = skip(packed, 8 * size)
+    centre = addends[0]
     while True:
+        packed = held_in(packed, 0)
         for pixel in unrolled(4):
-            fours[pixel] = word_at(pixels[pixel], 0)
+            fours[4 + pixel] = held_in(word_at(pixels[pixel], 0), 5 + pixel)
             pixels[pixel] = opaque(skip(pixels[pixel], 4))
-        for odd in unrolled(2):
-            for pixel in unrolled(0, 4, 2):
-                first = held_in(uxtab16(centre, fours[pixel], 8 * odd), 1)
-                second = held_in(uxtab16(centre, fours[pixel + 1], 8 * odd), 2)
-                words(packed)[0] = first
-                words(packed)[1] = second
-                packed = held_in(skip(packed, 8), 0)
-        if not before(packed, end):
-            return
+        for index in unrolled(8):
+            fours[index] = held_in(uxtab16(centre, fours[4 + (index & 3)], 8 * (index >> 2)), 1 + index)
+        for index in unrolled(8):
+            words(packed)[index] = fours[index]
+        packed = held_in(skip(packed, 32), 0)
+        barrier()
+        if not before(packed, tile[LINE_END]):
+            return packed
 
 
 @inline
 def multiply(tile: ptrs, count: int) -> None:
     numbers = integers(2)
     barrier(numbers)
-    numbers[1] = count
+    numbers[_PAIRED] = count & -2
     sums = integers(8)
+    outs = pointers(4)
     channel = 0
-    header = tile[FIRST_UNIT]
-    weights = skip(header, UNIT_HEADER - 8)  # a step behind, so that the last load of a turn can move it on
-    while True:
-        numbers[0] = channel
-        tile[HEADER] = header
-        barrier()
-        inputs = tile[PACKED]
-        for index in unrolled(8):
-            sums[index] = words(header)[index & 1]
-        _hold(sums)
-        while before(inputs, tile[SHORT_END]):
-            inputs = held_in(inputs, 0)
+    stored = skip(tile[FIRST_UNIT], _LEAD)
+    weights = stored
+    if count > 1:
+        while True:
+            numbers[_CHANNEL] = channel
+            tile[HEADER] = stored
+            barrier()
+            for index in unrolled(8):
+                sums[index] = words(stored, -_LEAD)[index & 1]
+            weights = _two_channels(tile, sums, weights)
+            stored = tile[HEADER]
+            for index in unrolled(8):
+                sums[index] = scaled(sums[index], words(stored, -_LEAD)[4 + (index & 1)])
+            _hold(sums)
+            channel = numbers[_CHANNEL]
+            for pixel in unrolled(0, 4, 2):
+                for index in unrolled(2):
+                    outs[index] = tile[OUTS + pixel + index]
+                for index in unrolled(2):
+                    at = 2 * (pixel + index)
+                    put_half(outs[index], channel, sums[at] | sums[at + 1] << 8)
+            channel = opaque(channel + 2)
+            half = channel & 2
+            stored = opaque(skip(stored, 8) if half else skip(weights, _LEAD + 4))
+            weights = skip(stored, -2 * half)
+            if channel == numbers[_PAIRED]:
+                break
+    if count & 1:
+        _one_channel(tile, words(stored, -_LEAD), weights, channel)
+
+
+@inline
+def _two_channels(tile: ptrs, sums: ptr32, weights: ptr8) -> ptr8:
+    inputs = held_in(tile[PACKED], 0)
+    _hold(sums)
+    if before(inputs, tile[SHORT_END]):
+        while True:
             weights = held_in(weights, 1)
             inputs = _step(sums, inputs, words(weights, 8)[0])
             weights = skip(weights, 16)
             inputs = _step(sums, inputs, words(weights)[0])
-        while before(inputs, tile[PACKED_END]):
+            if not before(inputs, tile[SHORT_END]):
+                break
+        if distance(inputs, tile[PACKED_END]) == 0:
+            return weights
+    while True:
+        inputs = held_in(inputs, 0)
+        weights = held_in(weights, 1)
+        for step in unrolled(7):
+            inputs = _step(sums, inputs, words(weights, 8 + 8 * step)[0])
+        weights = skip(weights, 64)
+        inputs = _step(sums, inputs, words(weights)[0])
+        if not before(inputs, tile[PACKED_END]):
+            return weights
+
+
+@inline
+def _one_channel(tile: ptrs, header: ptr32, weights: ptr8, channel: int) -> None:
+    sums = integers(4)
+    four = integers(4)
+    for pixel in unrolled(4):
+        sums[pixel] = header[0]
+    inputs = tile[PACKED]
+    end = tile[PACKED_END]
+    while True:
+        for _ in unrolled(2):
+            weights = skip(weights, 8)
+            both = sxtb16(words(weights)[0], 0)
             inputs = held_in(inputs, 0)
-            weights = held_in(weights, 1)
-            for step in unrolled(7):
-                inputs = _step(sums, inputs, words(weights, 8 + 8 * step)[0])
-            weights = skip(weights, 64)
-            inputs = _step(sums, inputs, words(weights)[0])
-        header = tile[HEADER]
-        for index in unrolled(8):
-            sums[index] = scaled(sums[index], words(header)[4 + (index & 1)])
-        _hold(sums)
-        channel = numbers[0]
-        left = numbers[1] - channel
-        if left == 1:
             for pixel in unrolled(4):
-                tile[OUTS + pixel][channel] = sums[2 * pixel]
-            return
-        for pixel in unrolled(0, 4, 2):
-            first = tile[OUTS + pixel]
-            second = tile[OUTS + pixel + 1]
-            put_half(first, channel, sums[2 * pixel] | sums[2 * pixel + 1] << 8)
-            put_half(second, channel, sums[2 * pixel + 2] | sums[2 * pixel + 3] << 8)
-        if left == 2:
-            return
-        if channel & 2:
-            header = skip(weights, 4)
-            weights = skip(weights, UNIT_HEADER - 4)
-        else:
-            weights = skip(header, UNIT_HEADER - 4)
-            header = skip(header, 8)
-        channel += 2
+                four[pixel] = words(inputs)[pixel]
+            inputs = held_in(skip(inputs, 16), 0)
+            for pixel in unrolled(4):
+                four[pixel] = held_in(four[pixel], 2 + pixel)
+            for pixel in unrolled(4):
+                sums[pixel] = smlad(four[pixel], both, sums[pixel])
+            weights = opaque(weights)
+        if not before(inputs, end):
+            break
+    multiplier = header[4]
+    for pixel in unrolled(4):
+        tile[OUTS + pixel][channel] = scaled(sums[pixel], multiplier)
 
 
 @inline

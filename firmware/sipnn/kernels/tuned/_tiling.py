@@ -112,6 +112,9 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
     tile[PACKED_END] = skip(tile[PACKED], 8 * size)
     tile[SHORT_END] = skip(tile[PACKED], 8 * (size & 15))
     tile[FIRST_UNIT] = weights
+    if DSP:
+        state[0] = (-_offset(op, has_offset) & 0xFFFF) * 0x10001
+        barrier(state)
     down = row_start(op, X, op[DILATION_H]) - op[X + AT]
     ring_size = op[X + RING] * op[X + WIDTH] * op[X + CHANNELS] if op[X + RING] < op[X + HEIGHT] else 0
     final_left = (op[Y + WIDTH] - 1) * op[STRIDE_W] - op[PAD_LEFT]
@@ -174,14 +177,15 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
                 if edges:
                     _fetch_edges(op, tile, corners, edges, image, depth, line)
                 if DSP:
-                    pack_dsp(packed, skip(tile, LINES), line, -_offset(op, has_offset))
+                    packed = pack_dsp(tile, packed, line, state)
                 elif MAC16:
                     pack_mac16(tile, packed, line, _offset(op, has_offset))
                 elif pixels == 2:
                     pack_sparse(tile, state, line)
                 else:
                     pack_lanes(tile, packed, line)
-                packed = skip(packed, 8 * line)
+                if not DSP:
+                    packed = skip(packed, 8 * line)
                 if not before(packed, tile[PACKED_END]):
                     break
                 for index in unrolled(4):

@@ -201,6 +201,9 @@ def _every_column(numbers: ptr32, held: ptr32, middle: ptr8) -> None:
             if REGISTERS <= 14:
                 above = numbers[_ABOVE]
                 end = numbers[_END]
+            if DSP:  # so that both come by one instruction
+                end = opaque(end)
+                above = opaque(above)
             if address(middle) == end:
                 break
         middle = _next(held, middle)
