@@ -2,6 +2,7 @@
 
 import importlib
 import zlib
+from collections import defaultdict
 from functools import cache
 
 import numpy as np
@@ -14,7 +15,7 @@ from support import int8_cases
 from support.interpreters import require
 from support.kernel_calls import random_call
 
-COUNTS = {"conv": 200, "sparse_conv": 120, "depthwise": 200, "nine_taps": 80, "mean": 10}
+COUNTS = {"conv": 200, "sparse_conv": 120, "depthwise": 200, "nine_taps": 80, "sequence": 60, "mean": 10}
 COUNTS |= {"dense": 60, "pool": 80, "add": 30, "table": 10, "softmax": 20}
 
 # Where it runs, what it is built for, and how.
@@ -95,7 +96,9 @@ def test_under_cpython(maker, compiled):
 @pytest.mark.parametrize(("on", "cpu", "kind"), BUILDS)
 def test_on_micropython(on, cpu, kind):
     every = {"compiled": 1, "viper": 3, "bytecode": 10}[kind]
-    chosen = {calls(maker)[0].kernel: calls(maker)[::every] for maker in COUNTS}
+    chosen = defaultdict(list)
+    for maker in COUNTS:
+        chosen[calls(maker)[0].kernel] += calls(maker)[::every]
     package = Variant(cpu, chosen=kind).files(f"kernels/{name}" for name in chosen)
     files = {f"lib/{path}": data for path, data in package.items()}
     files |= {name: as_file(some) for name, some in chosen.items()}

@@ -141,6 +141,20 @@ def depthwise(rng, four_bits=False, window=None):
     )
 
 
+def sequence(rng):
+    """Depthwise, along one row or one column."""
+    taps, length = int(rng.integers(4, 10)), int(rng.integers(36, 90))
+    before, after = map(int, rng.integers(0, taps, 2))
+    along, across = rng.permutation(["h", "w"])
+    ids = {f"kernel_{along}": taps, f"kernel_{across}": 1, "pad_value": int(rng.integers(256))}
+    ids |= dict.fromkeys(["stride_h", "stride_w", "dilation_h", "dilation_w"], 1)
+    order = 1 if along == "h" else -1
+    ids["pad_top"], ids["pad_left"] = (before, 0)[::order]
+    return depthwise(
+        rng, window=(ids, [length, 1][::order], [before + length + after - taps + 1, 1][::order])
+    )
+
+
 def nine_taps(rng):
     stride = int(rng.integers(1, 3))
     top, bottom, left, right = rng.integers(0, 2, 4) | [0, 0, stride == 1, stride == 1]

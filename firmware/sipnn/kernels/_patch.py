@@ -4,7 +4,8 @@ from ..language import ptr8, ptr32
 from ..record import CHANNELS, DILATION_W, IDS, KERNEL_W, PAD_VALUE, WIDTH, X
 
 GROUPS = IDS + 9
-OFFSET = IDS + 10  # of QSparseConv alone
+OFFSET = IDS + 10  # this and the next, of QSparseConv alone
+PIXELS = IDS + 11
 
 
 def last_whole_line(op: ptr32) -> int:

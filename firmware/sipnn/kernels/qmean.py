@@ -1,4 +1,4 @@
-"""int8 global average, four channels at a time."""
+"""int8 global average."""
 
 from ..language import ptr8, ptr32, ptrf
 from ..record import AT, CHANNELS, HEIGHT, IDS, WIDTH, X, Y
@@ -15,19 +15,11 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
     while count >> coarse > 128:
         coarse += 1
     reciprocal = ((1 << 20 + coarse) + (count >> 1)) // count
-    total = second = third = fourth = 0
     for channel in range(channels):
-        if channel & 3 == 0:
-            total = second = third = fourth = 0
-            at = op[X + AT] + channel
-            for _ in range(count):
-                total += a8[at]
-                second += a8[at + 1]
-                third += a8[at + 2]
-                fourth += a8[at + 3]
-                at += channels
+        total = 0
+        at = op[X + AT] + channel
+        for _ in range(count):
+            total += a8[at]
+            at += channels
         mean = ((total + (1 << coarse >> 1) >> coarse) * reciprocal + 2048) >> 12  # with 8 bits of fraction
         a8[op[Y + AT] + channel] = max(0, min((mean * op[_MULTIPLIER] + op[_OFFSET]) >> op[_SHIFT], 255))
-        total = second
-        second = third
-        third = fourth

@@ -1,6 +1,9 @@
 """QConv with its inputs' offset as an id. It is 0 for inputs that are mostly small, as after a ReLU.
 
 Cores without DSP instructions then skip the zeros. Otherwise it is 128, as in QConv.
+
+One of its output pixels may hold several of the model's, side by side. `pixels` says how many. It serves
+only to count the MACs without the zeros that this puts among the weights.
 """
 
 from ..errors import require
@@ -30,6 +33,7 @@ def needs(
     pad_value: int,
     groups: int,
     offset: int,
+    pixels: int,
 ) -> tuple[int, int, int]:
     require(offset in (0, 128))
     return conv_needs(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sipnn.kernels._cells import CELL, FEATURES, SIZE
-from sipnn.kernels._patch import GROUPS
+from sipnn.kernels._patch import GROUPS, PIXELS
 from sipnn.ops._floats import check_window
 from sipnn.ops.qrecurrent import GATES
 from sipnn.record import (
@@ -21,6 +21,7 @@ from sipnn.record import (
     LINE,
     ROW,
     ROWS,
+    STRIDE_W,
     UNIT,
     UNIT_SIZE,
     UNITS,
@@ -50,7 +51,9 @@ def _macs(kernel: str, op: Sequence[int]) -> int:
     outputs = math.prod(op[Y + HEIGHT : Y + CHANNELS + 1])
     match kernel:
         case "qconv" | "qsparseconv":
-            return outputs * op[KERNEL_H] * op[KERNEL_W] * op[X + CHANNELS] // op[GROUPS]
+            pixels = max(op[PIXELS], 1) if kernel == "qsparseconv" else 1
+            width = op[KERNEL_W] - op[STRIDE_W] // pixels * (pixels - 1)
+            return outputs * op[KERNEL_H] * width * op[X + CHANNELS] // op[GROUPS]
         case "qdepthwise" | "qninetaps":
             return outputs * op[KERNEL_H] * op[KERNEL_W]
         case "qdense" | "qmatmul":

@@ -11,7 +11,7 @@ from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Node, Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8 import packing
-from sipnn_tools.int8.fast_forms import as_nine_taps
+from sipnn_tools.int8.fast_forms import as_nine_taps, pixels_to_join, side_by_side
 from sipnn_tools.int8.filters import Rounded, with_bias
 from sipnn_tools.int8.grid import Reals
 from sipnn_tools.program import Layer
@@ -127,8 +127,13 @@ class Linear:
             window["offset"] = offset
         filters = with_bias(rounded, bias, window.get("offset", packing.CONV_OFFSET), four_bits)
         filters.weight = self._block_diagonal(weight, merged)
+        stride, plain = window["stride_w"], merged == self.groups and window["dilation_w"] == 1
+        if plain and (pixels := pixels_to_join(filters.weight.shape, stride, result)) > 1:
+            filters = side_by_side(filters, pixels, stride)
+            window |= {"stride_w": pixels * stride, "pixels": pixels}
+            result = (result[0], result[1] // pixels, result[2] * pixels)
         layer = packing.conv_layer(name, *blobs, result, filters, self.groups // merged, **window)
-        layer.macs //= merged
+        layer.macs = math.prod(result) * weight[0].size
         return layer, source, result
 
     def _ragged(self) -> bool:

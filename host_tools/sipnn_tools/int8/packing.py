@@ -18,6 +18,7 @@ Integers = NDArray[np.int64]
 MULTIPLIER_BITS = 22  # an output is clamp(sum * multiplier >> 22), so the bias holds zero point and rounding
 MAX_MULTIPLIER = 2**20 - 1
 CONV_OFFSET = 128  # QConv sums (input - 128) * weight; the other layers sum input * weight
+AS_QCONV = {"offset": CONV_OFFSET, "pixels": 1}  # QSparseConv's further ids, to do just what QConv does
 SMALL_INTEGER = 2**30  # beyond this, MicroPython's bytecode allocates on a 32-bit board
 _DENSE_PART = 1024  # inputs in a unit, which keeps the window at about 4 KiB
 
@@ -76,16 +77,17 @@ def conv_layer(
 ) -> Layer:
     """The weights are [out, kernel_h, kernel_w, in / groups]; `window` is strides, dilations and padding.
 
-    With an `offset` among those, it is a QSparseConv.
+    With an `offset` or `pixels` among those, it is a QSparseConv.
     """
     outputs, kernel_h, kernel_w, _ = filters.weight.shape
     rows = _padded(filters.weight.reshape(outputs, kernel_h, -1), axis=2).reshape(outputs, -1)
     each_group = np.split(np.arange(outputs), groups)
     data = b"".join(_units(filters, channels, _blocks(rows[channels])[:, None]) for channels in each_group)
     ids = {"kernel_h": kernel_h, "kernel_w": kernel_w, "groups": groups, **window}
-    layer = int8_layer(
-        "QSparseConv" if "offset" in ids else "QConv", name, [source], output, shape, data, **ids
-    )
+    kind = "QConv"
+    if ids.keys() & AS_QCONV.keys():
+        kind, ids = "QSparseConv", AS_QCONV | ids
+    layer = int8_layer(kind, name, [source], output, shape, data, **ids)
     return _weighted(layer, filters, shape, ids.get("offset", CONV_OFFSET))
 
 

@@ -17,10 +17,13 @@ def move(target: ptr8, source: ptr8, size: int) -> None:
                 words(target)[0] = words(source)[0]
             target = opaque(skip(target, 4))
             source = skip(source, 4)
-    while before(target, end):
-        target[0] = source[0]
-        target = opaque(skip(target, 1))
-        source = skip(source, 1)
+    if before(target, end):
+        while True:
+            target[0] = source[0]
+            target = opaque(skip(target, 1))
+            source = skip(source, 1)
+            if not before(target, end):
+                return
 
 
 @outline

@@ -5,7 +5,7 @@ It is an array of pointers in memory, where the register allocator cannot be tem
 
 OUTS = 0  # for each pixel, its first output
 LINES = 4  # for each pixel, the input under one row of the kernel
-SHORT_END = 8  # from here on, the packed inputs come in whole sixteens
+SHORT_END = 8  # from here on, the packed inputs come in whole 32s
 PACKED = 9
 PACKED_END = 10
 FIRST_UNIT = 11

@@ -14,6 +14,7 @@ from ._intrinsics import (
     inline,
     integers,
     opaque,
+    outline,
     pointers,
     ptrs,
     put_half,
@@ -45,8 +46,8 @@ def pack(tile: ptrs, packed: ptr8, size: int, addends: ptr32) -> ptr8:
         pixels[pixel] = tile[LINES + pixel]
     tile[LINE_END] = skip(packed, 8 * size)
     centre = addends[0]
+    packed = held_in(packed, 0)
     while True:
-        packed = held_in(packed, 0)
         for pixel in unrolled(4):
             fours[4 + pixel] = held_in(word_at(pixels[pixel], 0), 5 + pixel)
             pixels[pixel] = opaque(skip(pixels[pixel], 4))
@@ -57,11 +58,52 @@ def pack(tile: ptrs, packed: ptr8, size: int, addends: ptr32) -> ptr8:
         packed = held_in(skip(packed, 32), 0)
         barrier()
         if not before(packed, tile[LINE_END]):
-            return packed
+            return held_in(packed, 0)
 
 
 @inline
 def multiply(tile: ptrs, count: int) -> None:
+    if distance(tile[OUTS], tile[OUTS + 1]):
+        _four_pixels(tile, count)
+    else:  # as at the end of any odd square
+        _one_pixel(tile, count)
+
+
+@outline
+def _one_pixel(tile: ptrs, count: int) -> None:
+    sums = integers(4)
+    both = integers(2)
+    weights = tile[FIRST_UNIT]
+    out = tile[OUTS]
+    while True:
+        header = words(weights)
+        for lane in unrolled(4):
+            sums[lane] = header[lane]
+        weights = skip(weights, UNIT_HEADER)
+        inputs = tile[PACKED]
+        end = tile[PACKED_END]
+        while True:
+            for _ in unrolled(2):
+                for pair in unrolled(2):
+                    both[pair] = words(weights)[pair]
+                weights = opaque(skip(weights, 8))
+                two = words(inputs)[0]
+                inputs = opaque(skip(inputs, 16))
+                for lane in unrolled(4):
+                    sums[lane] = opaque(smlad(two, sxtb16(both[lane >> 1], 8 * (lane & 1)), sums[lane]))
+                barrier()
+            if not before(inputs, end):
+                break
+        for lane in unrolled(4):
+            out[lane] = scaled(sums[lane], header[4 + lane])
+            count = opaque(count - 1)
+            if count == 0:
+                return
+        out = skip(out, 4)
+
+
+@inline
+def _four_pixels(tile: ptrs, count: int) -> None:
     numbers = integers(2)
     barrier(numbers)
     numbers[_PAIRED] = count & -2
@@ -116,9 +158,9 @@ def _two_channels(tile: ptrs, sums: ptr32, weights: ptr8) -> ptr8:
     while True:
         inputs = held_in(inputs, 0)
         weights = held_in(weights, 1)
-        for step in unrolled(7):
+        for step in unrolled(15):
             inputs = _step(sums, inputs, words(weights, 8 + 8 * step)[0])
-        weights = skip(weights, 64)
+        weights = skip(weights, 128)
         inputs = _step(sums, inputs, words(weights)[0])
         if not before(inputs, tile[PACKED_END]):
             return weights

@@ -58,7 +58,8 @@ def pack(tile: ptrs, packed: ptr8, size: int) -> None:
 
 
 @outline
-def multiply(tile: ptrs, size: int, count: int) -> None:
+def multiply(tile: ptrs, size: int, count: int, steps: int) -> None:
+    """`steps` is a constant: 2 to a turn are 3 % faster than 1, in more code."""
     wholes = integers(8)
     tops = integers(8)
     held = integers(4)
@@ -79,13 +80,14 @@ def multiply(tile: ptrs, size: int, count: int) -> None:
             lift = opaque(LIFT * 0x10001)
             while True:
                 for odd in unrolled(2):
-                    for index in unrolled(4):
-                        held[index] = words(inputs)[4 * odd + index]
-                    for lane in unrolled(lanes):
-                        own = skip(weights, 8 * odd + (lane >> 1 << 2) + (lane & 1))
-                        _step(skip(wholes, 2 * lane), skip(tops, 2 * lane), held, own, lift)
-                inputs = opaque(skip(inputs, 32))
-                weights = opaque(skip(weights, 16))
+                    if odd < steps:
+                        for index in unrolled(4):
+                            held[index] = words(inputs)[4 * odd + index]
+                        for lane in unrolled(lanes):
+                            own = skip(weights, 8 * odd + (lane >> 1 << 2) + (lane & 1))
+                            _step(skip(wholes, 2 * lane), skip(tops, 2 * lane), held, own, lift)
+                inputs = opaque(skip(inputs, 16 * steps))
+                weights = opaque(skip(weights, 8 * steps))
                 if not before(inputs, tile[PACKED_END]):
                     break
             header = words(tile[HEADER])

@@ -110,7 +110,7 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
     pixels = 2 if _is_sparse(op, has_offset) else 4  # in a tile
     tile[PACKED] = skip(a8, op[SCRATCH])
     tile[PACKED_END] = skip(tile[PACKED], 8 * size)
-    tile[SHORT_END] = skip(tile[PACKED], 8 * (size & 15))
+    tile[SHORT_END] = skip(tile[PACKED], 8 * (size & 31))
     tile[FIRST_UNIT] = weights
     if DSP:
         state[0] = (-_offset(op, has_offset) & 0xFFFF) * 0x10001
@@ -199,7 +199,7 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
             elif pixels == 2:
                 multiply_sparse(tile, state, op[UNIT_SIZE], count)
             elif REGISTERS > 8:
-                multiply_lanes(tile, size, count)
+                multiply_lanes(tile, size, count, 1 if has_offset else 2)
             else:
                 multiply_thumb1(tile, size, count)
             barrier()
@@ -251,14 +251,14 @@ def _line(op: ptr32, spare: ptr8, image: ptr8, top: int, left: int, depth: int, 
         line -= 4
         words(spare, line)[0] = padding
     target = spare
-    while columns:
+    while columns and left < op[X + WIDTH]:
         barrier()
-        count = 1
-        if 0 <= left < op[X + WIDTH]:
+        if left >= 0:
             if op[GROUPS] | op[DILATION_W] == 1:
-                count = min(columns, op[X + WIDTH] - left)
-            move(target, skip(row, left * op[X + CHANNELS]), count * depth)
-        target = skip(target, count * depth)
-        left += count * op[DILATION_W]
-        columns -= count
+                depth *= min(columns, op[X + WIDTH] - left)
+                columns = 1
+            move(target, skip(row, left * op[X + CHANNELS]), depth)
+        target = skip(target, depth)
+        left += op[DILATION_W]
+        columns -= 1
     return spare

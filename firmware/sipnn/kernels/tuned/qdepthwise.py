@@ -60,6 +60,7 @@ from ._intrinsics import (
 from ._nine_taps import has_nine_taps, nine_taps
 from ._rows import alike, alike_rows, row_start
 from ._scale import scaled
+from ._sequence import along_sequence, is_sequence
 
 # The list starts with a unit's biases. This follows its entries.
 _MULTIPLIERS = 0
@@ -80,7 +81,8 @@ _NUMBERS = 6
 _LIST = 0
 _LIST_END = 1
 _ROW_END = 2
-_POINTERS = 3
+_PAIRS_END = 3  # of the entries that have two taps
+_POINTERS = 4
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
@@ -107,6 +109,9 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
         words(places[_LIST_END])[_STEP] = op[STRIDE_W] * channels
         words(places[_LIST_END])[_OUT_STEP] = channels
         out = skip(a8, row_start(op, Y, y) + x * channels)
+        pixels = 0  # that are left to `along_sequence`
+        if DSP and numbers[_INSIDE] == op[KERNEL_H] * op[KERNEL_W]:
+            pixels = rows * columns * is_sequence(op, numbers[_INSIDE], rows * columns)
         x += columns
         if x == op[Y + WIDTH]:
             x = 0
@@ -114,9 +119,15 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
         unit = skip(w8, op[WEIGHTS])
         channel = op[UNIT] << 2
         while True:
-            words(places[_LIST_END])[_CHANNELS_LEFT] = op[Y + CHANNELS] - channel
-            _take_unit(op, numbers, places, order, unit)
-            _slide(numbers, places, skip(a8, channel), skip(out, channel))
+            remaining = words(places[_LIST_END])[_CHANNELS_LEFT] = op[Y + CHANNELS] - channel
+            if pixels:
+                first = skip(a8, words(places[_LIST])[4] + channel)
+                for lane in range(min(remaining, 4)):
+                    target = skip(out, channel + lane)
+                    along_sequence(op, unit, lane, skip(first, lane), target, numbers[_INSIDE], pixels)
+            else:
+                _take_unit(op, numbers, places, order, unit)
+                _slide(numbers, places, skip(a8, channel), skip(out, channel))
             unit = skip(unit, op[UNIT_SIZE])
             channel += 4
             if channel >= op[UNIT_END] << 2:
@@ -160,6 +171,8 @@ def _list_taps(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, top: int, 
         top += op[DILATION_H]
     numbers[_INSIDE] = inside
     places[_LIST_END] = bytes_of(entry)
+    if DSP:
+        places[_PAIRS_END] = bytes_of(skip(entry, -6 * (inside & 1)))
 
 
 @inline
@@ -170,11 +183,16 @@ def _take_unit(op: ptr32, numbers: ptr32, places: ptrs, order: ptr32, unit: ptr8
     entry = skip(biases, 4)
     padded = skip(order, numbers[_INSIDE])
     if op[PAD_VALUE]:
+        sums = integers(4)
+        for lane in unrolled(4):
+            sums[lane] = 0
         tap = padded
         while before(bytes_of(tap), places[_LIST]):
-            for lane in range(4):
-                biases[lane] += op[PAD_VALUE] * signed(unit[tap[0] + lane])
-            tap = skip(tap, 1)
+            for lane in unrolled(4):
+                sums[lane] += signed(skip(unit, tap[0])[lane])
+            tap = opaque(skip(tap, 1))
+        for lane in unrolled(4):
+            biases[lane] += op[PAD_VALUE] * sums[lane]
     while before(bytes_of(order), bytes_of(padded)):
         weights = skip(unit, order[0])
         order = skip(order, 1)
@@ -220,11 +238,19 @@ def _slide(numbers: ptr32, places: ptrs, image: ptr8, out: ptr8) -> None:
             if DSP and numbers[_INSIDE] == 9:
                 for _ in unrolled(4):
                     entry = _pair(sums, image, entry)
-                entry = _last_of_nine(sums, image, entry)
+                entry = _odd_tap(sums, image, entry)
+            elif DSP:
+                if numbers[_INSIDE] > 1:
+                    while True:
+                        entry = _pair(sums, image, entry)
+                        if not before(entry, places[_PAIRS_END]):
+                            break
+                if numbers[_INSIDE] & 1:
+                    entry = _odd_tap(sums, image, entry)
             else:
                 end = places[_LIST_END]
-                while before(entry, places[_LIST_END] if DSP else end):
-                    entry = _pair(sums, image, entry) if DSP else _tap(sums, image, entry)
+                while before(entry, end):
+                    entry = _tap(sums, image, entry)
             if DSP:
                 for index in unrolled(7):
                     fields[index] = words(entry)[index]
@@ -297,7 +323,7 @@ def _pair(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
 
 
 @inline
-def _last_of_nine(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
+def _odd_tap(sums: ptr32, image: ptr8, entry: ptr8) -> ptr8:
     fields = integers(6)
     entry = _load_entry(fields, entry)
     inputs = word_at(image, fields[0])
