@@ -5,7 +5,7 @@ to the sums of the four outputs that it lies under. Those are every other output
 """
 
 from ...language import ptr8, ptr32
-from ...record import CHANNELS, DILATION_H, DILATION_W, HEIGHT, STRIDE_H, STRIDE_W, UNIT_HEADER, WIDTH, X
+from ...record import CHANNELS, DILATION_H, DILATION_W, HEIGHT, STRIDE_H, STRIDE_W, UNIT_HEADER, WIDTH, X, Y
 from ._intrinsics import (
     barrier,
     before,
@@ -37,7 +37,9 @@ _HELD = 7
 @inline
 def is_sequence(op: ptr32, taps: int, pixels: int) -> int:
     """Of pixels that have all their taps inside the image."""
-    if pixels < _FEWEST_PIXELS or not 4 < taps <= _TAPS or min(op[X + HEIGHT], op[X + WIDTH]) > 1:
+    if pixels < _FEWEST_PIXELS or not 4 < taps <= _TAPS:
+        return 0
+    if op[X + HEIGHT] > 1 and op[X + WIDTH] | op[Y + WIDTH] > 1:
         return 0
     return 1 if op[STRIDE_H] | op[STRIDE_W] | op[DILATION_H] | op[DILATION_W] == 1 else 0
 
