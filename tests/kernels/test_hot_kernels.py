@@ -16,7 +16,7 @@ from support.interpreters import require
 from support.kernel_calls import random_call
 
 COUNTS = {"conv": 200, "sparse_conv": 120, "depthwise": 200, "nine_taps": 80, "sequence": 60, "mean": 10}
-COUNTS |= {"dense": 60, "pool": 80, "add": 30, "table": 10, "softmax": 20}
+COUNTS |= {"dense": 60, "dot": 40, "pool": 80, "add": 30, "table": 10, "softmax": 20}
 
 # Where it runs, what it is built for, and how.
 BUILDS = [

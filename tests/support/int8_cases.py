@@ -10,6 +10,7 @@ from sipnn_tools.int8.packing import (
     conv_layer,
     dense_layer,
     depthwise_layer,
+    dot_layer,
     int8_layer,
 )
 from sipnn_tools.program import Layer, Port, Program
@@ -175,6 +176,14 @@ def dense(rng, four_bits=False):
     filters, expected = filters_for(rng, weight, weight @ x, 0, four_bits)
     part = int(rng.choice([16, 40, 1024]))
     return Case(dense_layer("dense", "x", "y", expected.shape, filters, part), [x], expected)
+
+
+def dot(rng, four_bits=False):
+    x = integers(rng, 0, 255, int(rng.integers(1, 300)))
+    weight = weights(rng, (int(rng.integers(1, 4)), len(x)), four_bits)
+    filters, expected = filters_for(rng, weight, weight @ x, 0, four_bits)
+    part = int(rng.choice([16, 72, 4096]))
+    return Case(dot_layer("dot", "x", "y", expected.shape, filters, part), [x], expected)
 
 
 def pool(rng):

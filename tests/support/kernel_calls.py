@@ -54,7 +54,7 @@ def random_call(rng, case):
     for view, (x, ring, held) in zip(rings[1:], stored[1:], strict=True):
         view[np.array(held, int) % ring] = x[held]
     before = arena.tobytes()
-    channels = np.isin(_unit_of_channels(y.shape[2], ids), chosen) if units > 1 else np.True_
+    channels = np.isin(_unit_of_channels(y.shape[2], ids, kernel), chosen) if units > 1 else np.True_
     for row in rows:
         np.copyto(rings[0][row % len(rings[0])], y[row], "unsafe", channels)
 
@@ -88,7 +88,9 @@ def _rows_read(rows, ids, height):
     return range(max(rows.start * stride - pad, 0), min(rows[-1] * stride - pad + reach + 1, height))
 
 
-def _unit_of_channels(channels, ids):
+def _unit_of_channels(channels, ids, kernel):
+    if kernel == "qdot":
+        return np.arange(channels)
     in_group = channels // ids.get("groups", 1)
     group, channel = np.divmod(np.arange(channels), in_group)
     return group * -(-in_group // 4) + channel // 4

@@ -56,7 +56,7 @@ def _macs(kernel: str, op: Sequence[int]) -> int:
             return outputs * op[KERNEL_H] * width * op[X + CHANNELS] // op[GROUPS]
         case "qdepthwise" | "qninetaps":
             return outputs * op[KERNEL_H] * op[KERNEL_W]
-        case "qdense" | "qmatmul":
+        case "qdense" | "qdot" | "qmatmul":
             return outputs * op[X + CHANNELS]
         case "qrecurrent":
             return op[ROWS] * GATES[op[CELL]] * op[SIZE] * (op[FEATURES] + op[SIZE])

@@ -11,6 +11,7 @@ from sipnn_tools.int8.grid import Reals
 from sipnn_tools.int8.packing import AS_QCONV, CONV_OFFSET, Filters, layer_ids
 from sipnn_tools.program import Layer
 
+_ZEROS_WORTH_A_KERNEL = 1024
 _COLOURS = 4  # an input with no more channels is likely to be an image
 
 # What a sparse tile costs on RV32, where a dense one costs 1. The Cortex-M0+ gains a little more.
@@ -76,6 +77,11 @@ def with_one_convolution(layers: list[Layer]) -> list[Layer]:
         else layer
         for layer in layers
     ]
+
+
+def suits_dot(outputs: int, inputs: int) -> bool:
+    """QDense would pad its outputs to four, with weights of zero."""
+    return outputs <= 2 and (4 - outputs) * inputs >= _ZEROS_WORTH_A_KERNEL
 
 
 def as_nine_taps(layer: Layer, source: Shape, result: Shape) -> Layer:

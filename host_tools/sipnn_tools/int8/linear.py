@@ -11,7 +11,7 @@ from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Node, Shape
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.int8 import packing
-from sipnn_tools.int8.fast_forms import as_nine_taps, pixels_to_join, side_by_side
+from sipnn_tools.int8.fast_forms import as_nine_taps, pixels_to_join, side_by_side, suits_dot
 from sipnn_tools.int8.filters import Rounded, with_bias
 from sipnn_tools.int8.grid import Reals
 from sipnn_tools.program import Layer
@@ -104,7 +104,8 @@ class Linear:
         if whole and not self.padded:
             filters = with_bias(rounded, bias, 0, four_bits)
             source, result = (math.prod(source),), result[2:]
-            return packing.dense_layer(name, *blobs, result, filters), source, result
+            pack = packing.dot_layer if suits_dot(*filters.weight.shape) else packing.dense_layer
+            return pack(name, *blobs, result, filters), source, result
 
         weight = rounded.weight.reshape(self.outputs, *self.kernel, self.depth)
         depthwise = self.groups == self.outputs and self.depth == 1

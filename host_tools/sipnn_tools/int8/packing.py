@@ -116,6 +116,18 @@ def dense_layer(
     )
 
 
+def dot_layer(
+    name: str, source: str, output: str, shape: Shape, filters: Filters, part: int = 4 * _DENSE_PART
+) -> Layer:
+    """As `dense_layer`, but one output at a time."""
+    outputs, inputs = filters.weight.shape
+    parts = math.ceil(inputs / part)
+    size = math.ceil(inputs / parts / 8) * 8
+    rows = np.pad(filters.weight, ((0, 0), (0, parts * size - inputs))).reshape(outputs, 1, parts, size)
+    data = b"".join(_units(filters, np.array([channel]), row) for channel, row in enumerate(rows))
+    return _weighted(int8_layer("QDot", name, [source], output, shape, data, parts=parts), filters, shape, 0)
+
+
 def _weighted(layer: Layer, filters: Filters, shape: Shape, offset: int) -> Layer:
     if filters.overflows(offset).any() or np.any(filters.weight != filters.weight.astype(np.int8)):
         raise ValueError(f"{layer.name} could overflow")

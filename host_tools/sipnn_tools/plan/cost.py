@@ -20,6 +20,7 @@ _MAC, _OTHER_MAC = (
         "QDepthwise": 1.3,
         "QNineTaps": 1.3,
         "QDense": 1.9,
+        "QDot": 2.0,
         "QRecurrent": 2.3,
     },
     5.0,
