@@ -1,4 +1,4 @@
-"""An OV7670 on a Pico. Copy this to CIRCUITPY, with the libraries adafruit_ov7670 and adafruit_bus_device."""
+"""An OV7670 on a Pico with CircuitPython. docs/tutorial-camera.md has the wiring and the steps."""
 
 import busio
 from adafruit_ov7670 import OV7670, OV7670_SIZE_DIV4
