@@ -155,6 +155,17 @@ def test_a_float_model_s_scale_is_never_guessed(folder):
     assert "--std 255" in refusal("convert", folder / "model.onnx", "-o", folder / "n", "--camera", CAMERA)
 
 
+@pytest.mark.parametrize("text", ["15x11:rgb565", "50x70:yuv422"])
+def test_bands_in_a_small_arena_change_nothing(folder, tmp_path, text):
+    path = saved_model(tmp_path / "wide.onnx", (3, 24, 24), filters=16)
+    roomy, tight = (converted(folder, path, camera=text, arena=arena) for arena in ("100K", "6K"))
+    assert any("camera to" in note for note in tight.notes)
+    frame = frame_for(roomy.pair, photo())
+    with load_here(tight.pair) as host:
+        host.net.run(frame)
+        assert [host.net.outputs[0].data] == run_here(tight.pair, [frame]) == run_here(roomy.pair, [frame])
+
+
 def test_a_frame_gets_room_on_the_heap_beside_any_reserve(folder, tmp_path):
     path = saved_model(tmp_path / "wide.onnx", (3, 24, 24), filters=16)
     roomy = converted(folder, path, board="pico", arena="100K")
@@ -187,8 +198,9 @@ def test_person_detect_keeps_its_scores_through_a_frame(shared, tmp_path):
 @pytest.mark.parametrize("name", ["person_detect", "fomo_face_detection", "yolo_lc_192"])
 def test_a_real_model_runs_beside_a_frame_in_a_pico_s_heap(shared, name):
     on = require("qemu-m0")
-    pair = sipnn_tools.convert(shared / f"tflite/{name}.tflite", camera="160x120:rgb565", board="pico").pair
-    frame = frame_for(pair, photo())
+    made = sipnn_tools.convert(shared / f"tflite/{name}.tflite", camera="160x120:rgb565", board="pico")
+    assert not made.warnings
+    pair, frame = made.pair, frame_for(made.pair, photo())
     with connect(on, deployed(on, {"m": pair}) | {"m.raw": frame}, load_board("pico").heap) as device:
         device.exec("frame = bytearray(38400); open('m.raw', 'rb').readinto(frame)")
         device.exec("import binascii, sipnn; net = sipnn.load('m.param'); net.run(frame)")

@@ -117,11 +117,15 @@ def test_a_frame_of_the_wrong_length_is_refused_with_both_numbers(board, source,
     assert ask(board, "locked(net, frame)") == crc_of(pair(), FRAME)
 
 
-@pytest.mark.parametrize("call", ["net.run()", "net.run([0] * 2400)"])
+@pytest.mark.parametrize("call", ["net.run()", "net.run([0] * 2400)", "net.predict([0] * 1200)"])
 def test_a_run_without_a_frame_does_not_use_the_last_one(board, call):
     board.exec("net.run(frame)")
     message = ask(board, f"failure(lambda: {call})")
     assert message.startswith("ValueError: ") and "run(frame)" in message
+
+
+def test_predict_takes_a_frame(board):
+    assert ask(board, "net.predict(frame)") == list(run_here(pair(), [FRAME])[0])
 
 
 STEPPING = """
