@@ -64,14 +64,9 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
 @inline
 def _count_zeros(table: ptr32) -> None:
     table[0] = 0x06060700
-    count = 0x05050505
-    index = 1
-    while index < 64:
-        end = 2 * index
-        while index < end:
-            table[index] = count
-            index = opaque(index + 1)
-        count -= 0x01010101
+    for bits in unrolled(6):
+        for index in unrolled(1 << bits, 2 << bits):
+            table[index] = (5 - bits) * 0x01010101
 
 
 @outline
