@@ -1,6 +1,7 @@
 """A table's numbers: a row a sample, or all the rows as one sample."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -42,8 +43,23 @@ def read_rows(path: Path, layout: TableLayout, width_for: Callable[[int], int], 
             f"which columns hold them with --columns, by name or by number, as in x,y,z or 2-4.{remedy}"
         )
     choice = choose_columns(table, [Slot("time step", (width,))], layout, notes)
-    answers = None if choice.answer is None else np.array(table.cells(choice.answer))
-    return Samples([_numbers(table.rows, choice.values, notes)], answers, notes=notes)
+    if not layout.columns and _axes_are_mixed([table.name(column) or "" for column in choice.values]):
+        notes.append(
+            f"{table.shown(choice.values)} are taken in that order. If the model's is another, such as "
+            "x,y,z, give it with --columns."
+        )
+    cells = [] if choice.answer is None else table.cells(choice.answer)
+    return Samples(
+        [_numbers(table.rows, choice.values, notes)], np.array(cells) if any(cells) else None, notes=notes
+    )
+
+
+def _axes_are_mixed(names: list[str]) -> bool:
+    """Whether some that differ only in an x, y or z are out of that order."""
+    sensors = defaultdict(list)
+    for name in names:
+        sensors[re.sub("[xyz]", "x", name)].append(name)
+    return any(axes != sorted(axes) for axes in sensors.values())
 
 
 def _table_in(path: Path, layout: TableLayout, fits: Fits, notes: list[str]) -> Table:
