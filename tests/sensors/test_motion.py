@@ -1,0 +1,173 @@
+"""`convert` and `run` with --raw, --stride, --features and --window."""
+
+import numpy as np
+import pytest
+
+import sipnn_tools
+from sipnn_tools.board.connection import connect
+from sipnn_tools.host_runtime.net import load_here
+from sipnn_tools.sensors.motion.series import NUMPY_TYPES
+from support.boards import ask
+from support.command import refusal, sipnn
+from support.device import library, run_here
+from support.interpreters import require
+from support.movements import FORMS, noise, random_motion_pair, series_model
+
+STEPS, STRIDE, CHANNELS = 40, 10, 3
+RUNS = """
+import micropython, sipnn, sipnn.loading
+
+sipnn.loading.under_way.append(None)  # keeps the loader, as importing it for each case is slow
+
+def outputs(stem):
+    found = []
+    with sipnn.load(stem + ".param") as net, open(stem + ".raw", "rb") as file:
+        while file.readinto(net.inputs[0].data):
+            micropython.heap_lock()
+            net.run()
+            micropython.heap_unlock()
+            found.append(bytes(net.outputs[0].data))
+    return found
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def windows(data):
+    """What the net holds after each run."""
+    padded = np.concatenate([np.zeros((STEPS - STRIDE, CHANNELS)), data])
+    return [padded[at : at + STEPS] for at in range(0, len(data), STRIDE)]
+
+
+def extremes(dtype, steps, channels):
+    """Noise, silence, full scale at both ends, and full scale to and fro."""
+    limits = np.iinfo(NUMPY_TYPES[dtype])
+    levels = np.r_[np.repeat([0, limits.min, limits.max], steps), np.resize([limits.min, limits.max], steps)]
+    return np.concatenate([noise(dtype, steps, channels, 1), np.tile(levels[:, None], channels)])
+
+
+def commas(values):
+    return ",".join(map(str, values))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "fp32"])
+@pytest.mark.parametrize(("form", "raw"), [*zip(FORMS, NUMPY_TYPES, strict=False), ("conv", "int32")])
+def test_each_run_is_the_original_on_the_last_window(form, raw, dtype):
+    original = series_model("model.onnx", form, STEPS, CHANNELS)
+    data = extremes(raw, 2 * STEPS, CHANNELS)
+    mean, std = data.mean(0) + data.std(0) * (0.1, -0.2, 0.3), data.std(0) * (1, 1.2, 0.9)
+    np.save("data.npy", data)
+    options = ["--raw", raw, "--stride", STRIDE, "--mean", commas(mean), "--std", commas(std)]
+    sipnn("convert", "model.onnx", "-o", "m", "--dtype", dtype, "--calibration", "data.npy", *options)
+    sipnn("run", "m.param", "data.npy", "-o", "out.npy")
+    wanted = np.array([original((window - mean) / std) for window in windows(data)])
+    # The windows that begin with zeros are not calibrated on.
+    first, share = (STEPS // STRIDE - 1, 0.02) if dtype == "int8" else (0, 1e-5)
+    np.testing.assert_allclose(np.load("out.npy")[first:], wanted[first:], 0, share * np.ptp(wanted))
+
+
+@pytest.mark.parametrize(("dtype", "share"), [("int8", 0.02), ("fp32", 1e-5)])
+def test_a_model_of_features_gets_those_of_the_last_window(dtype, share):
+    original = series_model("model.onnx", "flat", 1, 3 * CHANNELS)
+    np.save("data.npy", data := extremes("int16", 2 * STEPS, CHANNELS))
+    options = ["--features", "mean,std,ptp", "--window", STEPS, "--stride", STRIDE, "--std", 4096]
+    sipnn("convert", "model.onnx", "-o", "m", "--dtype", dtype, "--calibration", "data.npy", *options)
+    wanted = np.array([original(np.r_[x.mean(0), x.std(0), np.ptp(x, 0)] / 4096) for x in windows(data)])
+    found = sipnn_tools.run("m.param", "data.npy").values
+    np.testing.assert_allclose(found, wanted, 0, share * np.ptp(wanted))
+
+
+def test_a_recording_is_the_same_in_every_form_and_starts_afresh():
+    original = series_model("model.onnx", "conv", STEPS, CHANNELS)
+    sipnn("convert", "model.onnx", "-o", "m", "--dtype", "fp32", "--raw", "int16be", "--stride", STRIDE)
+    data = noise("int16", 60, CHANNELS)
+    np.save("plain.npy", data)
+    np.save("turned.npy", data.T.astype(float))
+    np.savez("named.npz", x=data[None], y=[1])
+    np.savetxt("bare.txt", data, "%d")
+    np.savetxt("timed.csv", np.c_[np.arange(60) / 100, data], "%g", ";", "\r\n", "time;x;y;z", comments="")
+    data.astype(">i2").tofile("saved.raw")
+    names = ["plain.npy", "turned.npy", "named.npz", "bare.txt", "timed.csv", "saved.raw"]
+    wanted = [original(window) for window in windows(data)]
+    np.testing.assert_allclose(sipnn_tools.run("m.param", names).values, wanted * len(names), 0, 0.1)
+
+
+def test_axes_out_of_order_are_noted_and_can_be_put_in_order():
+    original = series_model("model.onnx", "conv", STEPS, CHANNELS)
+    sipnn("convert", "model.onnx", "-o", "m", "--dtype", "fp32", "--raw", "int8")
+    data = noise("int8", STEPS, CHANNELS)
+    np.savetxt("turned.csv", data[:, ::-1], "%d", ",", header="acc_z,acc_y,acc_x", comments="")
+    assert "are taken in that order" in sipnn("run", "m.param", "turned.csv").err
+    found = sipnn_tools.run("m.param", "turned.csv", columns="acc_x,acc_y,acc_z")
+    np.testing.assert_allclose(found.values[0], original(data), 1e-4)
+    assert not found.notes
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--raw int16 --stride 15", "--stride 15 does not divide the window of 40 steps"),
+        ("--raw int16 --stride 80", "--stride 80 does not divide the window of 40 steps"),
+        ("--raw int16 --window 50", "--window is 50 steps, but input 'x' has the shape [1, 3, 40]"),
+        ("--raw int16 --std 1,2", "--std has 2 values, but input 'x' has the shape [1, 3, 40]"),
+        ("--stride 10", "Add --raw with one of int8"),
+        ("--features bands7 --window 40", "takes 120 values, but --features gives 7 for each channel"),
+        ("--features mean", "--features needs --window"),
+        ("--raw int16 --validation four.npy", "its shape is [100, 4], but the model has 3 channels"),
+        ("--raw int16 --validation four.csv", "4 values"),
+        ("--raw int8 --validation loud.npy", "from 0 to 299, which int8 cannot hold"),
+        (
+            "--raw int16 --stride 10 --validation short.npy",
+            "fills in 4 runs, but the longest recording lasts",
+        ),
+    ],
+)
+def test_what_does_not_suit_the_model_is_refused(options, words):
+    series_model("model.onnx", "conv", STEPS, CHANNELS)
+    np.save("four.npy", noise("int8", 100, 4))
+    np.savetxt("four.csv", noise("int8", 100, 4), "%d", ",")
+    np.save("loud.npy", np.arange(300).reshape(100, 3))
+    np.save("short.npy", noise("int8", 30, 3))
+    assert words in refusal("convert", "model.onnx", "-o", "m", "--dtype", "fp32", *options.split())
+
+
+@pytest.fixture(scope="module")
+def cases():
+    """For each stem: the pair, the bytes of its runs, and this computer's outputs."""
+    found = {}
+    for seed in range(24):
+        with load_here(pair := random_motion_pair(seed)) as net:
+            tensor = net.net.inputs[0]
+            data = extremes(tensor.dtype, 3 * tensor.shape[0], tensor.shape[1]).astype(
+                NUMPY_TYPES[tensor.dtype]
+            )
+            runs = [run.tobytes() for run in data.reshape(-1, *tensor.shape)]
+            found[str(seed)] = pair, b"".join(runs), [net.run([run])[0] for run in runs]
+    return found
+
+
+def test_the_sources_give_the_same_bits(cases):
+    for pair, data, wanted in list(cases.values())[:4]:
+        assert run_here(pair, [data[: len(data) // len(wanted)]], compiled=False) == wanted[:1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("on", "kind"),
+    [
+        *((on, None) for on in ("unix", "qemu-m0", "qemu-m4", "qemu-rv32", "qemu-xtensa")),
+        ("qemu-m4", "viper"),
+        ("qemu-m4", "bytecode"),
+    ],
+)
+def test_every_core_hands_the_model_the_same_bits(on, kind, cases):
+    files = library(on, kind)
+    for stem, (pair, data, _) in cases.items():
+        files |= {f"{stem}.param": pair.param, f"{stem}.bin": pair.bin, f"{stem}.raw": data}
+    with connect(require(on), files) as device:
+        device.exec(RUNS)
+        for stem, (_, _, wanted) in cases.items():
+            assert ask(device, f"outputs({stem!r})") == wanted, stem
