@@ -172,6 +172,27 @@ def test_a_sensor_that_is_too_strong_goes_wrong_at_the_models_input(tmp_path):
     assert "first to go wrong is input 'x0'" in run(tmp_path, recording * 5, "--against", original).out
 
 
+def test_a_window_that_is_still_filling_is_not_judged(tmp_path):
+    """It starts as zeros, which this sensor never reads."""
+    m = Model()
+    m.Flatten(m.Conv(m.input(1, 3, 16), m.weights(4, 3, 5)))
+    original = m.save(tmp_path)
+    recording = np.random.default_rng(0).normal(9000, 500, (400, 3)).astype(np.int16)
+    options = {"raw": "int16", "mean": 9000, "std": 500, "stride": 4}
+    sipnn_tools.convert(original, tmp_path / "int8", calibration=recording, **options)
+    printed = run(tmp_path, recording, "--against", original).out
+    assert "No layer goes wrong" in printed and "on 97 of 100 runs" in printed
+
+
+def test_the_original_may_be_a_stock_pair_that_states_no_shape(tmp_path):
+    original = tmp_path / "stock.param"
+    original.write_text("7767517\n2 2\nInput x 0 1 x\nSigmoid squash 1 1 x y\n")
+    original.with_suffix(".bin").touch()
+    sipnn_tools.convert(original, tmp_path / "fp32", input_shape=(3, 8, 6))
+    printed = run(tmp_path, IMAGES[:4], "--against", original, pair="fp32").out
+    assert "No layer goes wrong" in printed and "squash" in printed
+
+
 @pytest.mark.parametrize("name", ["keras_elman", "torch_dynamo_attention", "torch_dynamo_generator"])
 def test_an_exporters_numbered_names_are_told_from_the_pairs(name, tmp_path):
     original = EXPORTS / f"{name}.onnx"

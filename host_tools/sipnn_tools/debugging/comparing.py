@@ -70,7 +70,8 @@ def compare(
     graph = original.graph
     count = max(_FEWEST, min(_MOST, affordable(graph, _WORK), _VALUES // largest_tensor(graph)))
     runs = runs[:_LONGEST_STREAM] if graph.states else runs
-    picks = np.unique(np.linspace(0, len(runs) - 1, count).round().astype(int)).tolist()
+    whole = [index for index, run in enumerate(runs) if not run.filling] or range(len(runs))
+    picks = [whole[at] for at in np.unique(np.linspace(0, len(whole) - 1, count).round().astype(int))]
     made_up = probes(results, net, runs, min(count, _PROBES))
     runs, kept = runs + made_up, [*picks, *range(len(runs), len(runs) + len(made_up))]
     if not net.has_state:

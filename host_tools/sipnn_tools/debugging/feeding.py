@@ -22,6 +22,7 @@ class Run:
     data: Sequence[bytes]  # for each of the pair's inputs
     values: Sequence[Floats]  # for each of the original's
     resets: bool
+    filling: bool = False  # its window is not yet full, so the answer does not count
 
 
 def runs_of(results: Results, net: HostNet, reset: bool) -> list[Run]:
@@ -67,7 +68,7 @@ def outputs_of(net: HostNet, runs: Sequence[Run]) -> Iterator[list[bytes]]:
 def _through_front_end(results: Results, recordings: list[Recording]) -> list[Run]:
     assert results.front
     return [
-        Run([data], [values], index == 0)
+        Run([data], [values], index == 0, index < results.front.runs_to_fill - 1)
         for recording, rows in zip(recordings, model_inputs(results.front, recordings), strict=True)
         for index, (data, values) in enumerate(zip(recording.runs, rows, strict=True))
     ]

@@ -141,9 +141,9 @@ def _arrangements(tensor: str, original: Original, run: Run) -> dict[str, NDArra
     """The file's tensors that have the same numbers, and the place of each of those in this one."""
     # Noise, as a plain picture is the same in any order.
     rng, size = np.random.default_rng(0), int(np.prod(original.graph.shapes[tensor]))
-    sample = [np.float32(x) for x in run.values]
+    sample: list[Floats] = [np.asarray(x, np.float32) for x in run.values]
     if not any("int" in dtype for dtype in original.source.model.input_types.values()):
-        sample = [x + rng.normal(0, x.std() / 4 + 0.01, x.shape).astype(np.float32) for x in sample]
+        sample = [(x + rng.normal(0, x.std() / 4 + 0.01, x.shape)).astype(np.float32) for x in sample]
     ours = _tensors(original.graph, sample, size)[tensor].ravel()
     if known := original.graph.quantisation.get(tensor):
         ours = Grid.known(known).clip(ours)

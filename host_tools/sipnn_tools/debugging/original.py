@@ -77,12 +77,13 @@ def _read_as_converted(path: Path, net: HostNet, front: FrontEnd | None) -> Sour
     outputs = [tensor.name for tensor in net.net.outputs]
     stateful = front.options.continuous if front else net.has_state  # a front end has state of its own
     plain = ReadOptions(stateful=stateful, **json.loads(metadata.get(READ_WITH, "{}")))
-    differences = []
-    for more in ({}, {"shapes": inputs}, {"outputs": outputs}, {"shapes": inputs, "outputs": outputs}):
+    without_batch = {name: shape[1:] for name, shape in inputs.items()}  # as a stock ncnn pair takes them
+    differences, errors = [], []
+    for cut, given in itertools.product(([], outputs), ({}, inputs, without_batch)):
         try:
-            source = read_source(file, replace(plain, **more))  # type: ignore[arg-type]
+            source = read_source(file, replace(plain, shapes=given, outputs=cut))
         except SipnnError as error:
-            differences.append(str(error).rstrip("."))
+            errors.append(error)
             continue
         takes = {port.name: port.shape for port in source.graph.inputs}
         gives = {port.name: math.prod(port.shape) for port in source.graph.outputs}
@@ -93,7 +94,7 @@ def _read_as_converted(path: Path, net: HostNet, front: FrontEnd | None) -> Sour
             differences.append(f"it gives {_ports(made)} values, and the original {_ports(gives)}")
         else:
             return source
-    raise WrongOriginalError(path, net.files.param, differences[0])
+    raise WrongOriginalError(path, net.files.param, differences[0]) if differences else errors[0]
 
 
 def _ports(sizes: dict[str, tuple[int, ...]] | dict[str, int]) -> str:

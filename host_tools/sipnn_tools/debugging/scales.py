@@ -5,6 +5,7 @@ bytes, but for rounding, and that line is the scale. Arrays here have a column f
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,14 +32,14 @@ class Meaning:
     usual: Floats  # the mean of each of the original's channels
     misfit: float  # the share of the stored values' variation that the original does not explain
 
-    def real(self, stored: NDArray[np.generic], others: Floats | None = None) -> Floats:
+    def real(self, stored: NDArray[Any], others: Floats | None = None) -> Floats:
         values = np.tile(self.usual, (len(stored), 1)) if others is None else others.copy()
         values[:, self.channels] = stored[:, self.stored] * np.float32(self.scale) + np.float32(self.offset)
         return values
 
 
 def find_meaning(
-    stored: NDArray[np.generic], wanted: Floats, one_scale: bool, known: Quantisation | None
+    stored: NDArray[Any], wanted: Floats, one_scale: bool, known: Quantisation | None
 ) -> Meaning:
     """`known` is a scale that a file states for the tensor. It counts if it fits."""
     count = max(_MOST_VALUES // wanted.shape[1], 256)
