@@ -168,10 +168,11 @@ def test_run_async_takes_a_frame_and_starts_afresh_after_a_cancel(board, interpr
         assert ask(board, f"asyncio.run(beside_a_task({source}))") == (crc_of(pair(), FRAME), True)
 
 
-def test_the_net_lets_go_of_a_frame():
+def test_the_net_has_no_copy_of_a_frame_and_lets_go_of_it():
     front = camera("320x240:grey", (8, 8, 1))
     with connect(require("qemu-m0"), deployed("qemu-m0", {"m": make_pair(alone(front))})) as device:
         device.exec(PRELUDE + "net = sipnn.load('m.param')")
+        assert ask(device, "net.arena_size") < 3 * 320
         for run in ("net.run(frame)", "while net.step(frame): pass"):
             before = ask(device, "gc.collect() or gc.mem_free()")
             device.exec(f"frame = bytearray(320 * 240)\n{run}\ndel frame")

@@ -86,7 +86,7 @@ class Camera(FrontEnd):
         # With the layer's own way of breaking ties, a photo of the model's size reaches it unblurred.
         box += np.multiply(self._ties * 2, _NUDGE)
         rim = math.ceil(1 / scale) + 1  # for the frame's pixels that lie partly beyond the photo
-        rimmed = np.pad(photo.convert("RGB"), [(rim, rim), (rim, rim), (0, 0)], "edge")
+        rimmed = np.pad(np.asarray(photo.convert("RGB")), [(rim, rim), (rim, rim), (0, 0)], "edge")
         part = Image.fromarray(rimmed).resize((right - x, bottom - y), Image.Resampling.BOX, tuple(box + rim))
         frame = Image.new("RGB", (self.width, self.height))
         frame.paste(part, (x, y))
@@ -127,7 +127,7 @@ class Camera(FrontEnd):
         ids = [form.as_grey if self._channels == 1 else form.number, self.height]
         ids += [*self._starts, _fixed(step)]
         ids += np.rint(mix.ravel() * (1 << GAIN_BITS)).astype(int).tolist()
-        side = float(max(step, 1))
+        side = max(float(step), 1.0)
         each = form.work * side * side + 8 * side + 12 + 5 * self._channels
         shape = self._rows, self._columns, self._channels
         work = int((each * self._columns + 450) * self._rows) + 35000
@@ -150,9 +150,9 @@ def _start(side: int, boxes: int, step: Fraction) -> tuple[int, int]:
     """
     margin = (side - step * boxes) / 2
     ramp = Image.fromarray(np.arange(side, dtype=np.float32)[None])
-    pillows = np.ravel(
+    pillows = np.asarray(
         ramp.resize((boxes, 1), Image.Resampling.BOX, (float(margin), 0, float(side - margin), 1))
-    )
+    )[0]
 
     def difference(start: int) -> float:
         edges = start + np.arange(boxes + 1) * _fixed(step) >> PLACE_BITS
