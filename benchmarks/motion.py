@@ -50,10 +50,11 @@ def one_run(stem, digits):
             micropython.heap_unlock()
     print(count)
 
-def sets(stem):
+def sets(stem, first):
     reals = [index * 7919 % 1000 / 11 for index in range(490)]
     with sipnn.load(stem + ".param") as net:
-        for values in (reals, array("f", reals), [int(x) for x in reals], array("h", map(int, reals))):
+        forms = reals, array("f", reals), [int(x) for x in reals], array("h", map(int, reals))
+        for values in forms[first:]:
             print(counted(net.inputs[0].set, values))
 """
 
@@ -142,11 +143,12 @@ def set_values(folder: Path, boards: list[str]) -> None:
     model = small_model(folder / "model.onnx", (49, 10))
     samples = np.random.default_rng(0).uniform(0, 91, (50, 49, 10))
     pairs = [sipnn_tools.convert(model, calibration=samples, dtype=dtype).pair for dtype in ("int8", "fp32")]
-    counts = np.array(
-        [" ".join(on_board(board, pairs, ["sets('0')", "sets('1')"])).split() for board in boards]
-    )
+    pairs.append(sipnn_tools.convert(model, calibration=samples.astype(int), raw="int16").pair)
+    calls = ["sets('0', 0)", "sets('1', 0)", "sets('2', 2)"]
+    counts = np.array([" ".join(on_board(board, pairs, calls)).split() for board in boards])
     forms = ["a list of floats", '`array("f")`', "a list of integers", '`array("h")`']
     names = [f"{dtype} model, {form}" for dtype in ("int8", "float") for form in forms]
+    names += [f"`--raw int16`, {form}" for form in forms[2:]]
     print_table(
         "set() on 490 values",
         boards,

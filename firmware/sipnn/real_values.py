@@ -95,10 +95,7 @@ def float_argmax(data: memoryview) -> int:
 
 
 def _fill(tensor: "Tensor", values: "Sequence[float]", view: memoryview, start: int) -> None:
-    if tensor.dtype not in _REAL:
-        import_part("sensor_values").write(tensor, values, view)
-        return
-    count = len(view) if tensor.dtype == "uint8" else len(view) // 4
+    count = len(values) // (tensor.shape[0] if tensor.data is None else 1)
     job = count >= _MANY and type(values) in _READABLE and _job_of(tensor)
     done = 0
     while done < count:
@@ -127,6 +124,8 @@ def _job_of(tensor: "Any") -> "Any":
                 try:
                     _kernel = import_part("kernels.fill")
                     channels = len(scales) * (tensor.dtype == "uint8")
+                    if tensor.dtype not in _REAL:
+                        channels = ~import_part("sensor_values").kind_of(tensor)
                     job = bytearray(24) + struct.pack("3i", tensor._planes, channels, count_of(tensor.shape))
                     for pair in zip(scales, zero_points):
                         job += struct.pack("fii", pair[0], pair[1], 0)
@@ -139,6 +138,9 @@ def _job_of(tensor: "Any") -> "Any":
 def _one_by_one(
     tensor: "Tensor", values: "Sequence[float]", view: memoryview, start: int, first: int, end: int
 ) -> None:
+    if tensor.dtype not in _REAL:
+        import_part("sensor_values").write(tensor, values, view, first, end)
+        return
     planes = tensor._planes
     plane = len(values) // planes
     scales, zero_points = _per_channel(tensor)

@@ -8,6 +8,7 @@ import pytest
 from sipnn_tools.board.connection import connect
 from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.program import Port, Program
+from sipnn_tools.sensors.motion.series import NUMPY_TYPES
 from support.boards import ask
 from support.device import deployed, make_pair, save
 from support.interpreters import require
@@ -20,7 +21,8 @@ PORTS = {
     "float": Port("x", "x", (32, 3), "WC", 3),
     "trees": Port("x", "x", (96,), "features"),
 }
-RAW = {"int8": "i1", "int16": "<i2", "int16be": ">i2", "uint16": "<u2", "int32": "<i4"}
+RAW = {dtype: form for dtype, form in NUMPY_TYPES.items() if dtype != "uint8"}
+PORTS |= {x: Port("x", "x", (96 * np.dtype(RAW[x]).itemsize,), "", 1, (1.0,), (0,), x) for x in RAW}
 COMPARE = """
 import sys
 from array import array
@@ -45,6 +47,8 @@ def cases(tensor):
     yield from (array("b", [number // 3 for number in whole]), bytes(range(96)), bytearray(range(96)))
     yield from (memoryview(array(code, [0] + whole))[1:] for code in "fh")
     yield from (memoryview(bytes(range(150, 249)))[3:], array("I", [1 << 31] + list(range(95))))
+    for edge in (127, 128, -128, -129, 32767, 32768, -32768, -32769, 65535, 65536, -1, 4194303, -7.0, 7.5):
+        yield [5] * 50 + [edge] + [5] * 45
     inf = float("inf")
     for odd in (inf, -inf, inf - inf, 3.39e38, 3.402e38, 1e30, -1e-40, -0.0, 1 << 22, -16777217, 1 << 70):
         yield reals[:50] + [odd] + reals[51:]

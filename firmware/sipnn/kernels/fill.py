@@ -6,6 +6,7 @@ if its level lies close to a half, as is one that is not plainly a finite number
 """
 
 from ..language import ptr8, ptr32
+from ._feed import INT16BE, UINT16, size_of
 
 # The job. After it come a scale, a zero point and a spare word for each channel.
 _VALUES = 0  # the address of the sequence
@@ -15,7 +16,7 @@ _START = 3  # the place of the output in the whole input
 _DONE = 4
 _COUNT = 5
 _PLANES = 6
-_CHANNELS = 7  # or 0 for floats
+_CHANNELS = 7  # or 0 for floats, or -1 less the kind of a sensor's integers
 _LENGTH = 8  # of the sequence
 _GRID = 9
 
@@ -67,7 +68,7 @@ def fill(job: ptr32, y32: ptr32, y8: ptr8) -> int:
     apart = length // job[_PLANES]
     place = index % job[_PLANES] * apart + index // job[_PLANES]
     channels = job[_CHANNELS]
-    channel = index % channels if channels else 0
+    channel = index % channels if channels > 0 else 0
     inverse = exponent = offset = 0
     for out in range(job[_DONE], job[_COUNT]):
         at = items + place * size
@@ -79,7 +80,7 @@ def fill(job: ptr32, y32: ptr32, y8: ptr8) -> int:
             bits = _object(bits, float_type) if code == _OBJECTS else _integer(bits, at & 3, size, code)
         if bits >> 24 & 127 == 127:
             return out
-        if channels:
+        if channels > 0:
             if channel >= 0:
                 at = _GRID + 3 * channel
                 if job[at + 2] == 0:
@@ -95,8 +96,10 @@ def fill(job: ptr32, y32: ptr32, y8: ptr8) -> int:
             if level < 0:
                 return out
             y8[out] = level
-        else:
+        elif channels == 0:
             y32[out] = bits
+        elif _store_integer(y8, out, bits, -1 - channels) == 0:
+            return out
         place += apart
         if place >= length:
             place += 1 - length
@@ -158,6 +161,25 @@ def _as_float(value: int) -> int:
         digits <<= 1
         field -= 1
     return value >> 31 << 31 | (field << 23) + digits
+
+
+def _store_integer(y8: ptr8, index: int, bits: int, kind: int) -> int:
+    """Return 0 unless the float is a whole number of that kind, and below 2 ** 22."""
+    value = 0
+    if bits << 1:
+        places = 150 - (bits >> 23 & 255)  # after the point
+        digits = bits & 0x7FFFFF | 0x800000
+        if not 2 <= places < 24 or digits & (1 << places) - 1:
+            return 0
+        value = 0 - (digits >> places) if bits < 0 else digits >> places
+    size = size_of(kind)
+    if size < 4 and (value if kind == UINT16 else value + (1 << 8 * size - 1)) >> 8 * size:
+        return 0
+    flip = 1 if kind == INT16BE else 0
+    for at in range(index * size, index * size + size):
+        y8[at ^ flip] = value
+        value >>= 8
+    return 1
 
 
 def _inverse(digits: int) -> int:
