@@ -9,6 +9,8 @@ from sipnn_tools.board.clock import rough_time
 from sipnn_tools.board.profiles import load_board
 from support.command import DIGITS, refusal, sipnn
 from support.interpreters import require
+from support.onnx_models import Model
+from support.sounds import sweep
 
 MODEL, SAMPLES = DIGITS / "digits.onnx", DIGITS / "calibration.npy"
 
@@ -47,6 +49,18 @@ def test_convert_and_bench_roughly_agree(tmp_path, options):
     costs = json.loads(sipnn("bench", tmp_path / "m.param", "--board", "pico", "--json").out)
     assert (costs["on"], costs["board"]) == ("qemu-m0", "pico")
     assert milliseconds == pytest.approx(1000 * costs["estimated_seconds"], rel=0.35)
+
+
+def test_a_listener_that_would_be_busy_keeps_its_weights_in_ram(tmp_path):
+    m = Model()
+    m.MatMul(m.Relu(m.MatMul(m.input(1, 40), m.weights(40, 900))), m.weights(900, 9))
+    options = {"audio": "micro-wake-word", "calibration": sweep(), "prune": False}
+    idle, busy = (
+        convert(m.save(tmp_path), board=profile(tmp_path, f"mhz = {mhz}"), **options) for mhz in (600, 100)
+    )
+    assert busy.arena_size > 45000 > 2 * idle.arena_size and busy.heap_left >= 16000
+    assert busy.timing.instructions < 0.8 * idle.timing.instructions
+    assert f"--arena {idle.arena_size} spares heap" in "".join(busy.notes)
 
 
 def test_bench_refuses_to_count_on_another_cpu(tmp_path):

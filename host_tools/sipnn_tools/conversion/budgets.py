@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from sipnn.loading.header import BLOCK
 from sipnn_tools.board.profiles import Board, all_boards
+from sipnn_tools.conversion.timing import estimate
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.fit.heap import free_heap
 from sipnn_tools.fit.needs import Needs, Use
@@ -14,6 +15,9 @@ from sipnn_tools.plan.planner import Planner
 from sipnn_tools.plan.result import ArenaTooSmallError, Plan
 from sipnn_tools.program import Layer
 from sipnn_tools.sizes import format_size
+
+_BUSY, _WORTH_THE_HEAP = 0.5, 0.8  # shares of real time, and of the time that the usual plan takes
+_FOR_A_LISTENER = 16 << 10  # its code and its microphone's buffer
 
 
 class FlashTooSmallError(SipnnError):
@@ -30,6 +34,7 @@ class Budgets:
     flash: int | None
     reserve: int = 0
     frame: int = 0  # a camera's, which gets room if there is any
+    seconds_a_run: float | None = None  # that a sensor allows
 
     @property
     def with_frame(self) -> int:
@@ -66,7 +71,22 @@ class Budgets:
         if self.with_frame > self.reserve:
             with suppress(ArenaTooSmallError):
                 return replace(self, reserve=self.with_frame)._plan(planner, needs_with)
-        return self._plan(planner, needs_with)
+        planned = self._plan(planner, needs_with)
+        if self.arena is None and (share := self._share(lines, planned)) > _BUSY:
+            needs = needs_with(planned)
+            roomy = replace(self, arena=max(self._room(needs) - _FOR_A_LISTENER, planned.arena_size))
+            if self._share(lines, planner.plan(roomy.arena)) < _WORTH_THE_HEAP * share:
+                quicker = roomy._plan(planner, needs_with)
+                quicker.notes.append(
+                    "To keep up with the sensor, the arena is larger than usual. "
+                    f"--arena {planned.arena_size} spares heap, but takes an estimated {share:.0%} of real time."
+                )
+                return quicker
+        return planned
+
+    def _share(self, lines: list[Layer], plan: Plan) -> float:
+        timing = self.seconds_a_run and estimate(lines, plan, self.board, self.seconds_a_run)
+        return (timing and timing.share) or 0
 
     def _plan(self, planner: Planner, needs_with: Callable[[Plan], Needs]) -> Plan:
         room = free_heap(self.board.heap) - self.reserve

@@ -115,7 +115,8 @@ def convert(
         raise SipnnError(
             "--input-rows is for images. To take a sensor's values a few at a time, use --stride."
         )
-    budgets = replace(budgets, frame=0 if input_rows else frame_size(front))
+    frame = 0 if input_rows else frame_size(front)
+    budgets = replace(budgets, frame=frame, seconds_a_run=front.seconds_a_run if front else None)
     input_rows = input_rows and not front
     flags.check_for_dtype(source.graph, chosen, input_rows, options)
     owner = f"board {budgets.board.name}"
