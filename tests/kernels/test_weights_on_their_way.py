@@ -13,7 +13,7 @@ from support.device import library, make_pair, run_here, run_there
 @pytest.fixture(scope="module")
 def layers():
     rng = np.random.default_rng(0)
-    makers = [int8_cases.conv, int8_cases.depthwise, int8_cases.dense]
+    makers = [int8_cases.conv, int8_cases.depthwise, int8_cases.dense, int8_cases.dot]
     cases = [make(rng, four_bits) for make in makers for four_bits in (False, True) for _ in range(3)]
     return [(make_pair(case.program, window=window), case) for case in cases for window in (1, None)]
 
