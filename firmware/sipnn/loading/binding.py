@@ -9,7 +9,6 @@ from ..parts import import_part, pack_of, tidy
 from ..record import (
     BUDGET,
     IN_PLACE,
-    IN_WINDOW,
     KEPT,
     KERNEL_FACTS,
     RAW_SHIFT,
@@ -20,7 +19,7 @@ from ..record import (
 )
 from ..tensor import Tensor
 from .arena import Bounds, lock_of, place, take_arena
-from .kinds import KINDS, facts_of, kind_of
+from .kinds import KINDS, add_calls, facts_of, kind_of
 from .letting_go import still_used
 from .model import LAYOUTS
 from .packs import prefer_packs
@@ -28,8 +27,6 @@ from .proof import prove
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ..sources import Source
     from .model import Model, Port
 
@@ -84,7 +81,7 @@ def bind(path: str, model: "Model", source: "Source", given: bytearray | None, k
     net._calls = {}
     for index, kernel in enumerate(kernels):
         if kernel is not schedule:
-            _add_calls(net, index, operations[index], kernel)
+            add_calls(net, index, operations[index], kernel)
         if not (kernel or pack_of("ops." + model.kernels[index])):
             still_used.append("ops")
     if not net._lock.nets:
@@ -110,14 +107,3 @@ def _tensor(net: Net, port: "Port") -> Tensor:
         tensor.scale, tensor.zero_point = 1.0, 0
         tensor._float_argmax = import_part("real_values").float_argmax
     return tensor
-
-
-def _add_calls(net: Net, index: int, operation: "Any", kernel: "Any") -> None:
-    """One for weights where they lie, and one for weights in the window."""
-    weights = net._state if hasattr(operation, "ON_STATE") else net._weights
-    views = [
-        (view,) + import_part("views").typed_views(view) if kernel and not kind_of(kernel) else (view,) * 3
-        for view in (net._arena, weights)
-    ]
-    start = (kernel.run if kernel else operation.bind(net), net._op) + views[0]
-    net._calls[index], net._calls[index + IN_WINDOW] = start + views[1], start + views[0]

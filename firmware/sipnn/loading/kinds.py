@@ -1,11 +1,13 @@
-"""What kind of code a kernel is, and what the scheduler must know of it."""
+"""What kind of code a kernel is, what the scheduler must know of it, and how the interpreter calls it."""
 
-from ..parts import pack_of
-from ..record import CYCLES_SHIFT, DIVISIBLE, HAS_TENSORS, JOINED, ON_STATE, SLIDES
+from ..parts import import_part, pack_of
+from ..record import CYCLES_SHIFT, DIVISIBLE, HAS_TENSORS, IN_WINDOW, JOINED, ON_STATE, SLIDES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from ..net import Net
 
 # Slowest first, with the cycles of a multiply-accumulate. Compiled kernels state their own.
 KINDS = ("bytecode", "viper", "compiled")
@@ -32,3 +34,14 @@ def facts_of(name: str, operation: "Any", kernel: "Any", schedule: "Any") -> int
 
 def kind_of(module: "Any") -> int:
     return KINDS.index(getattr(module, "KIND", "bytecode"))
+
+
+def add_calls(net: "Net", index: int, operation: "Any", kernel: "Any") -> None:
+    """One for weights where they lie, and one for weights in the window."""
+    weights = net._state if hasattr(operation, "ON_STATE") else net._weights
+    views = [
+        (view,) + import_part("views").typed_views(view) if kernel and not kind_of(kernel) else (view,) * 3
+        for view in (net._arena, weights)
+    ]
+    start = (kernel.run if kernel else operation.bind(net), net._op) + views[0]
+    net._calls[index], net._calls[index + IN_WINDOW] = start + views[1], start + views[0]

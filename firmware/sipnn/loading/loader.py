@@ -65,11 +65,10 @@ class Loading:
             return
         # The id is the CRC of all the contents. Those of the blocks show where a fault lies.
         if verify == "always" or not self._matches_id(header):
-            checker = import_part("loading.weight_checks").WeightChecker(self.source, header, self.block)
-            checker.check_all()
+            checked = import_part("loading.weight_checks").CheckedSource(self.source, header, self.block)
             if verify == "always":
                 still_used.append("loading")
-                self.source = import_part("checked_source").CheckedSource(checker)
+                self.source = checked
 
     def _matches_id(self, header: "Header") -> bool:
         return crc_of(self.source, header.contents_size, self.block) == header.id_high << 16 | header.id_low

@@ -10,13 +10,13 @@ from array import array
 from ..errors import DamagedModelError
 from ..language import const
 from ..parts import import_part
+from ..sources import Source, cut_short
 from .header import BLOCK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..sources import Source
     from .header import Header
 
 _BATCH = const(32)  # CRCs read at a time: the table itself stays in flash
@@ -43,23 +43,43 @@ def table_crc32(data: "Any", crc: int) -> int:
     return halves[1] << 16 | halves[0]
 
 
-class WeightChecker:
-    def __init__(self, source: "Source", header: "Header", block: memoryview) -> None:
-        self.source = source
-        self.block = block
+class CheckedSource(Source):
+    """Checks all of its blocks at once, and each again whenever it is read."""
+
+    def __init__(self, source: Source, header: "Header", block: memoryview) -> None:
         self.size = header.contents_size
-        self.count = (self.size + BLOCK - 1) // BLOCK
+        self._source = source
+        self._block = block
+        self._count = (self.size + BLOCK - 1) // BLOCK
         self._header = header
         self._crc = Crc()
+        self._copy = import_part("kernels.memory").copy
         self._expected = memoryview(bytearray(4 * _BATCH))
         self._batch = -1
+        for index in range(self._count):
+            self._fill(index)
+        self._held = -1
 
-    def check_all(self) -> None:
-        for index in range(self.count):
-            self.fetch(index)
+    def read(self, at: int, view: memoryview, size: int) -> None:
+        if at + size > self.size:
+            raise cut_short(at + size)
+        done = 0
+        while done < size:
+            index = (at + done) // BLOCK
+            if index != self._held:
+                self._held = -1
+                self._fill(index)
+                self._held = index
+            start = (at + done) % BLOCK
+            count = min(BLOCK - start, size - done)
+            self._copy(view, done, self._block, start, count)
+            done += count
 
-    def fetch(self, index: int) -> None:
-        """Fill `block`, at the second try if need be."""
+    def close(self) -> None:
+        self._source.close()
+
+    def _fill(self, index: int) -> None:
+        """At the second try if need be."""
         if not self._is_sound(index):
             self._batch = -1  # the fault may have been in reading the CRC
             if not self._is_sound(index):
@@ -73,15 +93,15 @@ class WeightChecker:
         first = index - index % _BATCH
         if first != self._batch:
             self._batch = -1
-            count = min(_BATCH, self.count - first)
-            self.source.read(self.size + 4 * first, expected, 4 * count)
+            count = min(_BATCH, self._count - first)
+            self._source.read(self.size + 4 * first, expected, 4 * count)
             self._batch = first
         size = min(BLOCK, self.size - index * BLOCK)
-        self.source.read(index * BLOCK, self.block, size)
+        self._source.read(index * BLOCK, self._block, size)
         halves = self._crc.halves
         halves[0] = self._header.id_low ^ index & 0xFFFF
         halves[1] = self._header.id_high ^ index >> 16
-        self._crc.update(halves, self._crc.table, self.block, size)
+        self._crc.update(halves, self._crc.table, self._block, size)
         at = 4 * (index - first)
         low = expected[at] | expected[at + 1] << 8
         high = expected[at + 2] | expected[at + 3] << 8
