@@ -50,12 +50,12 @@ def call_loader(action: "Callable[[], T]", param: object) -> "T":
     raise ModelTooBigError("%s: the heap ran out while loading; free some, or use a smaller --arena" % param)
 
 
-def message(number: int) -> str:
-    """A build keeps the text of errors in a file, a line each."""
-    with open("%s/messages.txt" % sys.modules[PACKAGE].__path__) as file:
-        for _ in range(number):
-            file.readline()
-        return file.readline()[:-1]
+def message(from_end: int) -> str:
+    """A build keeps the text of errors after the code of one file, each on a line that starts with "#"."""
+    path = str(sys.modules[PACKAGE].__file__).replace("/__init__.", "/kernels_loading.")
+    with open(path, "rb") as file:
+        file.seek(2 - from_end, 2)
+        return file.readline().decode().rstrip("\n")
 
 
 def tidy() -> None:

@@ -13,7 +13,7 @@ from sipnn_tools.cache import cached
 from sipnn_tools.compiler import mpy
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.packaging.joining import join
-from sipnn_tools.packaging.messages import messages
+from sipnn_tools.packaging.messages import messages, trailer
 from sipnn_tools.packaging.modules import file_of, is_public, module_names, pack_for
 from sipnn_tools.packaging.packs import runtime_files
 from sipnn_tools.packaging.stripping import unparse
@@ -115,7 +115,7 @@ def test_whatever_a_file_imports_is_there(sources):
 def test_every_message_is_looked_up(sources):
     nodes = [node for source in sources.values() for node in ast.walk(ast.parse(source))]
     calls = [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "message"]
-    assert {call.args[0].value for call in calls} == set(range(len(messages())))
+    assert {trailer()[2 - call.args[0].value :].split(b"\n")[0].decode() for call in calls} == set(messages())
     assert not any("\n" in text or "ran out" in text for text in messages())
 
 

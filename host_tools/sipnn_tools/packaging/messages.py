@@ -1,4 +1,8 @@
-"""The core's error messages, moved to a file that a board reads only when something is wrong."""
+"""The core's error messages, moved out of its code. A board reads them only when something is wrong.
+
+A file of their own would cost a block of flash, so they end a small one. MicroPython reads no further than
+the code of an .mpy, and to a .py they are comments.
+"""
 
 import ast
 from functools import cache
@@ -7,6 +11,7 @@ from sipnn_tools.compiler.source import FIRMWARE
 from sipnn_tools.packaging.modules import BUNDLES
 from sipnn_tools.packaging.stripping import stripped_tree
 
+CARRIER = "kernels_loading"
 _CORE = ("__init__", "loading", "loading_files", "parsing")
 _MODULES = [*(module for file in _CORE for module in BUNDLES[file]), "loading/binding", "loading/proof"]
 _SHORTEST = 17  # characters; the call that stands for a message takes some too
@@ -18,6 +23,10 @@ def messages() -> tuple[str, ...]:
     nodes = (node for module in _MODULES for node in ast.walk(stripped_tree(FIRMWARE / f"{module}.py")))
     values = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
     return tuple(dict.fromkeys(filter(_can_move, values)))
+
+
+def trailer(first: int = 0) -> bytes:
+    return "".join(f"\n#{text}" for text in messages()[first:]).encode()
 
 
 def without_messages(module: str, tree: ast.Module) -> ast.Module:
@@ -33,7 +42,8 @@ class _Replacer(ast.NodeTransformer):
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         if node.value not in messages():
             return node
-        return ast.Call(ast.Name("message", ast.Load()), [ast.Constant(messages().index(node.value))], [])
+        from_end = len(trailer(messages().index(node.value)))
+        return ast.Call(ast.Name("message", ast.Load()), [ast.Constant(from_end)], [])
 
 
 def _can_move(text: str) -> bool:

@@ -17,7 +17,7 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.packaging.arguments import with_numbered_arguments
 from sipnn_tools.packaging.joining import join
 from sipnn_tools.packaging.line_numbers import source_in_place
-from sipnn_tools.packaging.messages import messages, without_messages
+from sipnn_tools.packaging.messages import CARRIER, trailer, without_messages
 from sipnn_tools.packaging.modules import BUNDLES, file_of, is_public, module_names, with_imports
 from sipnn_tools.packaging.native import linked_functions, separate_functions
 from sipnn_tools.packaging.stripping import stripped_tree, unparse
@@ -64,14 +64,13 @@ class Variant:
                 files |= self._named(module, _build_to_debug(self, module))
                 continue
             files |= self.file(file_of(module), BUNDLES.get(file_of(module), [module]))
-            if module == "parts":
-                files["sipnn/messages.txt"] = "".join(text + "\n" for text in messages()).encode()
         return files
 
     def file(self, name: str, members: Sequence[str], asked_for: Sequence[str] = ()) -> dict[str, bytes]:
         """One file of these modules, unless they hold no code. With `asked_for`, it is a pack of those."""
         plain = replace(self, circuitpython=False, says_if_slow=self.says_if_slow and "views" in members)
-        return self._named(name, _build(plain, name, tuple(members), tuple(asked_for)))
+        code = _build(plain, name, tuple(members), tuple(asked_for))
+        return self._named(name, code + trailer() if name == CARRIER else code)
 
     def _named(self, name: str, data: bytes) -> dict[str, bytes]:
         if self.circuitpython and not self.source:
