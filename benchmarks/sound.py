@@ -9,19 +9,19 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from command_line import models_parser
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import sipnn_tools
-from sipnn_tools.board.connection import Device, DeviceError, Emulator, connect
+from sipnn_tools.board.connection import DeviceError, Emulator, connect
+from sipnn_tools.board.emulators.flash_image import unpack_image
 from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.cli.terminal import table
 from sipnn_tools.deploy.install import deploy
 from sipnn_tools.sensors.sound.micro import FEATURE_SCALE
 from support.device import deployed, make_pair
-from support.sounds import RATE, features_program, streamed
+from support.sounds import RATE, features_program, speech, streamed
 
 WAKE_WORDS = ("hey_jarvis", "okay_nabu", "vad")
 COMMANDS = ("silence", "unknown", "yes", "no")
@@ -41,23 +41,17 @@ def listen(stem, decide):
             total += emulator.stop()
     print(total)
 """
-SQUEEZE = "import gc\ngc.collect()\nballast = bytearray(gc.mem_free() - %d)\n"
+# As examples/sound/wake_word.py. Prints the heap that is in use.
 HEAP = """
-import gc
-gc.collect()
-before = gc.mem_alloc()
-import sipnn
+import gc, sipnn
 net = sipnn.load("model.param")
 heard = sipnn.Trigger(net)
+microphone = bytearray(4096)
 net.run()
 heard()
 gc.collect()
-print(gc.mem_alloc() - before)
+print(gc.mem_alloc())
 """
-
-
-def clip(models: Path, name: str) -> np.ndarray:
-    return soundfile.read(models / "speech" / f"{name}.wav", dtype="int16")[0]
 
 
 def show(title: str, rows: list[list[str]]) -> None:
@@ -66,7 +60,7 @@ def show(title: str, rows: list[list[str]]) -> None:
 
 
 def frames(models: Path, boards: list[str]) -> None:
-    sound = clip(models, "other1_john_0")[SPOKEN]
+    sound = speech(models, "other1_john_0")[SPOKEN]
     cases = {"micro-wake-word": (3, 160), "micro-speech": (1, 320)}
     pairs = {audio: make_pair(features_program(audio, count)) for audio, (count, _) in cases.items()}
     rows = [[f"{audio}, {count} a run"] for audio, (count, _) in cases.items()]
@@ -79,35 +73,33 @@ def frames(models: Path, boards: list[str]) -> None:
     show("Instructions a frame, from samples to the model's bytes", [["", *boards], *rows])
 
 
-def least_heap(device: Device) -> int:
-    """In KiB."""
-    low, high = 32, 96
-    while high - low > 1:
-        middle = (low + high) // 2
-        device.reset()
-        try:
-            device.exec(SQUEEZE % (middle << 10) + HEAP)
-            high = middle
-        except DeviceError as error:
-            if not error.cause.startswith(("ModelTooBigError", "MemoryError")):
-                raise
-            low = middle
-    return high
+def least_heap(on: str, files: dict[str, bytes]) -> int:
+    """In KiB. From above, as a heap that is split badly may fail where a smaller one does not."""
+    for size in range(72, 0, -1):
+        with connect(on, files, size << 10) as device:
+            try:
+                device.exec(HEAP)
+            except DeviceError as error:
+                if not error.cause.startswith(("ModelTooBigError", "MemoryError")):
+                    raise
+                break
+    assert size < 72, "it needs more than is tried"
+    return size + 1
 
 
 def listening(models: Path, boards: list[str]) -> None:
-    sound = clip(models, "other1_john_0")[SPOKEN]
-    rows = [["instructions for a second"], ["heap once loaded"], ["least heap to load and listen, KiB"]]
+    sound = speech(models, "other1_john_0")[SPOKEN]
+    rows = [["instructions for a second"], ["heap in use"], ["smallest heap, KiB"]]
     with tempfile.TemporaryDirectory() as folder:
         sipnn_tools.convert(models / "wake_word/hey_jarvis.json", Path(folder, "model"), board="pico")
         for on in boards:
             with Emulator(on) as board:
                 deploy(Path(folder, "model.param"), port=board.port)
-                with board.connect() as device:
-                    device.put("sound.raw", sound.tobytes())
-                    total = int(device.exec(LISTEN + "listen('model', True)"))
-                    device.reset()
-                    figures = total * RATE // len(sound), int(device.exec(HEAP)), least_heap(device)
+                files = unpack_image(board.flash())
+            with connect(on, files | {"sound.raw": sound.tobytes()}) as device:
+                total = int(device.exec(LISTEN + "listen('model', True)"))
+                device.reset()
+                figures = total * RATE // len(sound), int(device.exec(HEAP)), least_heap(on, files)
             for row, figure in zip(rows, figures, strict=True):
                 row.append(f"{figure:,}")
     show("hey_jarvis, from samples to the decision", [["", *boards], *rows])
@@ -118,7 +110,7 @@ def agreement(models: Path, _: list[str]) -> None:
         np.load(models / "speech/micro_features.npz"),
         np.load(models / "wake_word/expected.npz"),
     )
-    clips = {name: clip(models, name) for name in original}
+    clips = {name: speech(models, name) for name in original}
     ours = sipnn_tools.features(list(clips.values()), audio="micro-wake-word")
     steps = np.abs(ours - FEATURE_SCALE * np.concatenate(list(original.values()))) * 255 / 26
     print(f"\nFeatures are {steps.mean():.2f} of an int8 step from the original's, on average.")

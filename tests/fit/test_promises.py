@@ -94,6 +94,7 @@ def test_a_small_filesystem_gives_way_to_the_romfs(converter):
 
 def test_only_an_arena_budget_may_take_the_heap_that_parsing_needs(converter):
     convert = converter(classifier, 240)
-    assert "runtime take about" in refusal(convert)
-    (warning,) = convert(arena="140K").warnings
+    message = refusal(convert)
+    assert "runtime take about" in message
+    (warning,) = convert(arena=int(re.search(r"With --arena (\d+) it fits", message)[1])).warnings
     assert "loads from the snapshot" in warning

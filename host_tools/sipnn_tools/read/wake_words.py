@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.read.result import ModelFile, ReadModel, ReadOptions, WakeWord
@@ -96,7 +96,7 @@ class Manifest:
     def _network_path(self, model: str) -> Path:
         """Nothing is downloaded: an address stands for the file of that name beside the manifest."""
         if model.startswith(("http://", "https://")):
-            model = unquote(urlsplit(model).path.rpartition("/")[2])
+            model = unquote(model.partition("?")[0].rpartition("/")[2])
         path = self.path.parent / PureWindowsPath(model).as_posix()
         if not os.path.isfile(path):
             raise SipnnError(f"{self.path} names the model {path}, which is missing. Download it to there.")
