@@ -9,6 +9,7 @@ from sipnn_tools.errors import SipnnError
 from sipnn_tools.fit.flash import Filesystem, romfs_size
 from sipnn_tools.fit.heap import is_kernels
 from sipnn_tools.fit.needs import Needs, runtime_sizes
+from sipnn_tools.packaging.messages import trailer
 from sipnn_tools.packaging.variant import Variant
 from support.boards import digits_pair
 
@@ -48,5 +49,6 @@ def test_machine_code_takes_heap_except_on_xtensa():
     code = sum(
         size for path, size in runtime_sizes(needs.model, Variant("cortex-m4f")).items() if is_kernels(path)
     )
+    code -= len(trailer())
     saved = needs.on(load_board("generic")).heap.from_text - needs.on(load_board("esp32")).heap.from_text
     assert 0.9 * code < saved <= code

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from sipnn_tools.host_runtime.model_files import ModelFiles
+from sipnn_tools.packaging.messages import CARRIER, trailer
 from sipnn_tools.packaging.variant import Variant
 
 UNCERTAINTY = 8 << 10  # the most by which the estimate for a snapshot is above the real need
@@ -78,6 +79,8 @@ def stage_terms(
     for path, size in runtime.items():
         if _name(path) not in names:
             continue
+        if _name(path) == CARRIER:
+            size -= len(trailer())
         if not is_kernels(path) or variant.kernels == "bytecode":
             bytecode += size
         elif variant.cpu not in _CODE_OUTSIDE_THE_HEAP:
