@@ -17,7 +17,7 @@ def spectrum_shape(op: ops.Spectrum, rows: int) -> Shape:
     return rows, op.size // 2 + 1 if op.bank is None else len(op.bank), 1 if op.power else 2
 
 
-def framed(op: ops.Spectrum, x: Floats, rows: int) -> NDArray[np.float64]:
+def framed(op: ops.Spectrum, x: Floats, rows: int) -> NDArray[Any]:
     """[rows, the window's length], windowed."""
     reach = (rows // len(x) - 1) * op.hop + len(op.window)
     before, after = max(-op.start, 0), max(op.start + reach - x.shape[1], 0)

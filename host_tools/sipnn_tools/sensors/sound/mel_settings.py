@@ -95,9 +95,8 @@ def mel_settings(given: Keys) -> MelSettings:
     }
     keys = defaults | _log_defaults(defaults | given) | given
     names_known = {field.name for field in fields(MelSettings)}
-    settings = MelSettings(
-        **{key: None if keys[key] == "none" else keys[key] for key in names_known & keys.keys()}
-    )
+    values: Keys = {key: None if keys[key] == "none" else keys[key] for key in names_known & keys.keys()}
+    settings = MelSettings(**values)
     _check_use(settings, stated)
     _check_sizes(settings)
     return settings
@@ -126,7 +125,8 @@ def _librosa(keys: Keys) -> Keys:
 
 def _torchaudio(keys: Keys) -> Keys:
     size, rate = keys.get("n_fft", 400), keys.get("sample_rate", 16000)
-    frames = {"n_fft": size, "win_length": size, "hop_length": keys.get("win_length", size) // 2}
+    window = keys.get("win_length") or size
+    frames = {"n_fft": size, "win_length": window, "hop_length": window // 2}
     spectrum = {"center": True, "pad_mode": "reflect", "power": 2}
     return frames | spectrum | {"sample_rate": rate, "n_mels": 128, "f_max": rate // 2, "log": "power_to_db"}
 

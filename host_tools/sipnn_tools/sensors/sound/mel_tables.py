@@ -1,6 +1,8 @@
 """The windows, mel bands and scales of TensorFlow, librosa and torchaudio."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +11,7 @@ from sipnn_tools.sensors.sound.mel_settings import MelSettings
 
 Reals = NDArray[np.float64]
 
-_WINDOWS = {
+_WINDOWS: dict[str, Callable[[int], NDArray[Any]]] = {
     "hann": np.hanning,
     "hamming": np.hamming,
     "blackman": np.blackman,
