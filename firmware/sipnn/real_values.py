@@ -120,7 +120,7 @@ def _job_of(tensor: "Any") -> "Any":
         tidy()
         if ON_A_BOARD and struct.calcsize("P") == 4 and tensor._net.kernels != "bytecode":
             scales, zero_points = _per_channel(tensor)
-            if gc.mem_free() > _ROOM + 48 * len(scales):
+            if gc.mem_free() > (_ROOM << (tensor._net.kernels == "viper")) + 48 * len(scales):
                 try:
                     _kernel = import_part("kernels.fill")
                     channels = len(scales) * (tensor.dtype == "uint8")

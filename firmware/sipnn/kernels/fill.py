@@ -6,7 +6,7 @@ if its level lies close to a half, as is one that is not plainly a finite number
 """
 
 from ..language import ptr8, ptr32
-from ._feed import INT16BE, UINT16, size_of
+from ._feed import INT8, INT16BE, INT32, UINT16
 
 # The job. After it come a scale, a zero point and a spare word for each channel.
 _VALUES = 0  # the address of the sequence
@@ -172,7 +172,7 @@ def _store_integer(y8: ptr8, index: int, bits: int, kind: int) -> int:
         if not 2 <= places < 24 or digits & (1 << places) - 1:
             return 0
         value = 0 - (digits >> places) if bits < 0 else digits >> places
-    size = size_of(kind)
+    size = 1 if kind == INT8 else 4 if kind == INT32 else 2
     if size < 4 and (value if kind == UINT16 else value + (1 << 8 * size - 1)) >> 8 * size:
         return 0
     flip = 1 if kind == INT16BE else 0
