@@ -55,12 +55,12 @@ def feed_model(
     if not kept:
         _scale(chain, feed, values.blob, values.dtype, entries, transposed, feed.shape, feed.blob)
         return
-    zeros = np.unique(level_of_zero(entries)) if feed.scales else ()
+    zeros = set(level_of_zero(entries).ravel().tolist()) if feed.scales else set()
     if in_order and len(zeros) == 1 and (entries == entries[0]).all():
         # A step's bytes are the same wherever in the window it lies, so only new ones are scaled.
         count = values.steps * channels
         new = _scale(chain, feed, values.blob, values.dtype, entries[: values.steps], False, (count,))
-        whole = slide(chain, new, count, kept, int(zeros[0]))
+        whole = slide(chain, new, count, kept, zeros.pop())
         chain.add("QReshape", "window", [whole], feed.shape, output=feed.blob)
     else:
         size = dict(SIZES)[values.dtype]
@@ -95,7 +95,7 @@ def _entries(feed: Feed, values: Integers, places: NDArray[np.intp]) -> NDArray[
     if not feed.scales:
         return float_entries(values.dtype, scale, offset)
     place = places % len(feed.scales)
-    step, zero_point = np.float32(feed.scales)[place], np.array(feed.zero_points)[place]
+    step, zero_point = np.array(feed.scales, np.float32)[place], np.array(feed.zero_points)[place]
     return byte_entries(values.dtype, scale / step, offset / step + zero_point)
 
 
@@ -116,7 +116,7 @@ def _scale(
         entries = entries.reshape(-1, 1, words)
     each = bool((entries != entries[0]).any())
     table = (entries.swapaxes(0, 1) if each else entries[0]).ravel()
-    ids = [kind_of(dtype), entries.shape[1], transposed, each]
+    ids = kind_of(dtype), entries.shape[1], transposed, each
     kind = "QFeed" if feed.scales else "QFeedFloat"
     count = steps * channels
     work = count * (12 if feed.scales else 20) + 15 * len(table)

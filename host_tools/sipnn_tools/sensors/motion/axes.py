@@ -53,7 +53,7 @@ def _choices(slot: Slot) -> list[Axes]:
             return [Axes(slot.size // channels, channels)]
         counts = (count for count in range(1, slot.size + 1) if slot.size % count == 0)
         return [Axes(slot.size // count, count) for count in counts]
-    last, first = Axes(*lengths), Axes(lengths[1], lengths[0], channels_first=True)
+    last, first = Axes(lengths[0], lengths[1]), Axes(lengths[1], lengths[0], channels_first=True)
     if channels > 1:
         return [first if shown == 1 else last]
     looks_first = first.channels <= _FEW_CHANNELS and first.steps > 2 * _FEW_CHANNELS

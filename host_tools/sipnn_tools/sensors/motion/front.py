@@ -45,7 +45,7 @@ class Motion(FrontEnd):
 
     def add_layers(self, chain: Chain, feed: Feed) -> None:
         mean, std = np.array(self.options.mean), np.array(self.options.std)
-        values = Integers(chain.source, self.dtype, *self.shape, 1 / std, -mean / std)
+        values = Integers(chain.source, self.dtype, self.stride, self.axes.channels, 1 / std, -mean / std)
         feed_model(chain, feed, values, self.axes.steps, self.axes.channels_first)
 
     def read(
