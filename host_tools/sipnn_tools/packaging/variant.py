@@ -23,6 +23,7 @@ from sipnn_tools.packaging.native import linked_functions, separate_functions
 from sipnn_tools.packaging.stripping import stripped_tree, unparse
 
 Kind = Literal["compiled", "viper", "bytecode"]
+_NEVER_BYTECODE = "kernels/fill"  # it reads addresses, which only machine code can
 
 
 def kinds_for(cpu: str) -> list[Kind]:
@@ -97,6 +98,7 @@ def _build(variant: Variant, name: str, members: tuple[str, ...], asked_for: tup
         if member in native
         else pickle.loads(_bytecode_tree(member, _has_notice(variant)))
         for member in members
+        if member in native or member != _NEVER_BYTECODE
     }
     source = unparse(join(trees, asked_for))
     if variant.source or not source:
