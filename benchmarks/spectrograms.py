@@ -8,14 +8,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from command_line import models_parser
-from sound import LISTEN, clip, show
+from command_line import run_parts
+from sound import LISTEN, show
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import sipnn_tools
 from sipnn_tools.board.connection import connect
-from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.program import Port, Program
 from sipnn_tools.samples import Slot
 from sipnn_tools.sensors.attaching import attached
@@ -23,6 +22,7 @@ from sipnn_tools.sensors.choice import front_end
 from sipnn_tools.sensors.front_end import SensorOptions
 from support.device import deployed, make_pair
 from support.onnx_models import Model
+from support.sounds import speech
 from support.spectrograms import CLIP, LIBRARY_CASES, saved, spoken_words, stft_model
 
 FORTY_BANDS = 'convention = "librosa"\nsr = 16000\nhop_length = 160\nn_mels = 40\n'
@@ -36,7 +36,7 @@ FRONT_ENDS = {
 
 
 def speed(models: Path, boards: list[str]) -> None:
-    sound, pairs, seconds = clip(models, "yes_1000ms"), {}, []
+    sound, pairs, seconds = speech(models, "yes_1000ms"), {}, []
     for index, (audio, frames, values, stride) in enumerate(FRONT_ENDS.values()):
         front = front_end(SensorOptions(audio=audio, stride=stride), Slot("features", (1, frames, values)))
         feed = Port("features", "features", (frames, values), "", 1, (0.6,), (200,))
@@ -84,10 +84,4 @@ def inside(*_: object) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, keywords, libraries, inside)}
-    parser = models_parser(__doc__)
-    parser.add_argument("--only", choices=parts)
-    parser.add_argument("--on", nargs="+", default=list(EMULATED))
-    options = parser.parse_args()
-    for part in [parts[options.only]] if options.only else parts.values():
-        part(options.models, options.on)
+    run_parts(__doc__, speed, keywords, libraries, inside)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from sipnn_tools import convert
 from sipnn_tools.sensors.sound.mel_keys import read_keys
 from sipnn_tools.sensors.sound.mel_settings import mel_settings
 from support.onnx_models import EXPORTS, Model
+from support.sounds import speech
 
 with np.load(Path(__file__).parents[1] / "sensors/mel/expected.npz") as _stored:
     _STORED = dict(_stored)
@@ -40,7 +40,7 @@ LIBRARY_CASES = [LibraryCase(str(text), _STORED[f"arr_{i}"]) for i, text in enum
 def spoken_words(models):
     """A second of each clip that holds one of the words of kws, and their classes."""
     names = [name for name in np.load(models / "speech/mfcc.npz") if name.split("_")[0] in _WORDS]
-    clips = [soundfile.read(models / f"speech/{name}.wav", dtype="int16")[0] for name in names]
+    clips = [speech(models, name) for name in names]
     seconds = np.array([x[21600:37600] if len(x) > 16000 else x for x in clips])
     return seconds, [_WORDS.index(name.split("_")[0]) for name in names]
 
