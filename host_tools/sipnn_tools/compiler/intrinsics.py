@@ -30,6 +30,7 @@ class Mac16(IntEnum):
 def flags(target: Target) -> dict[str, int]:
     return {
         "DSP": target.dsp,
+        "FPU": target.fpu,
         "MAC16": target.mac16,
         "REGISTERS": target.registers,
         "DESKTOP": target.desktop,

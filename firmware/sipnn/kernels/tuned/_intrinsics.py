@@ -15,6 +15,7 @@ ptrs = list[memoryview]
 # Facts about the CPU. An `if` on them is settled while compiling.
 DESKTOP = False
 DSP = False  # has smlad, sxtb16, uxtab16, uxtb16 and usat, and loads unaligned words
+FPU = False
 MAC16 = False  # has accumulator, swap_accumulator, next_halves and add_product
 REGISTERS = 14
 
