@@ -12,5 +12,5 @@ IN_PLACE = False
 
 
 def needs(y: "Shape", x: "Shape", multiplier: int, offset: int, shift: int) -> tuple[int, int, int]:
-    require(y[0] == y[1] == 1 and y[2] == x[2] and x[0] * x[1] <= 65536 and 0 <= shift < 30)
+    require((y[0], y[1], y[2]) == (1, 1, x[2]) and x[0] * x[1] <= 65536 and 0 <= shift < 30)
     return 0, 0, 0

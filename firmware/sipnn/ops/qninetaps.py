@@ -26,11 +26,11 @@ def needs(
     pad_left: int,
     pad_value: int,
 ) -> tuple[int, int, int]:
-    require(kernel_h == kernel_w == 3 and dilation_h == dilation_w == 1 and stride_h == stride_w)
+    require((kernel_h, kernel_w, dilation_h, dilation_w, stride_h) == (3, 3, 1, 1, stride_w))
     require(0 <= pad_value <= 255 and y[2] == x[2] and y[1] > 1 and x[2] < 32768)
     # The middle tap is never on padding. With a stride of 1, a row keeps its width.
     require(pad_top < 2 and (y[0] - 1) * stride_h - pad_top + 1 < x[0])
     require(pad_left < 2 and (y[1] - 1) * stride_w - pad_left + 1 < x[1])
-    require(stride_w == 2 or (stride_w == pad_left == 1 and y[1] == x[1]))
+    require(stride_w == 2 or (stride_w, pad_left, y[1]) == (1, 1, x[1]))
     # Scratch has a word for each tap, sums and a pixel of padding, or else Xtensa's widened weights.
     return max(52 + x[2], 84), UNIT_HEADER + 36, (x[2] + 3) // 4

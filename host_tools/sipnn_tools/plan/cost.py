@@ -1,6 +1,9 @@
 """Estimates of Cortex-M4 instructions, with compiled kernels and the weights in littlefs. They rank plans."""
 
-from sipnn.record import UNIT_HEADER
+from typing import Any
+
+from sipnn.kernels._patch import GROUPS
+from sipnn.record import IDS, KERNEL_H, UNIT_HEADER
 from sipnn_tools.plan.row_timing import RowTiming, bands
 from sipnn_tools.plan.survey import Step, aligned
 
@@ -9,25 +12,20 @@ _CALL = 850
 _READ, _READ_BYTE = 3300, 3.05
 _UNPACK_BYTE = 3.0  # of 4-bit weights, once expanded
 _INPUT_ROW = 4000
-_OUTPUT_BYTE, _OTHER_OUTPUT_BYTE = (
-    {"QConv": 11.8, "QSparseConv": 11.8, "QDepthwise": 3.0, "QNineTaps": 3.0},
-    5.0,
-)
-_MAC, _OTHER_MAC = (
-    {
-        "QConv": 0.92,
-        "QSparseConv": 0.92,
-        "QDepthwise": 1.3,
-        "QNineTaps": 1.3,
-        "QDense": 1.9,
-        "QDot": 2.0,
-        "QRecurrent": 2.3,
-    },
-    5.0,
-)
+# For a MAC, and for a byte of the output.
+_RATES = {
+    "QConv": (0.84, 7.0),
+    "QSparseConv": (0.84, 7.0),
+    "QDepthwise": (1.9, 5.0),
+    "QNineTaps": (1.4, 6.0),
+    "QDense": (1.9, 5.0),
+    "QDot": (2.0, 5.0),
+    "QRecurrent": (2.3, 5.0),
+}
+_OTHER_RATES = 5.0, 5.0
 _TILED = ("QConv", "QSparseConv")
 _TILE = 4  # the pixels that a convolution computes at once
-_PATCH_BYTE = 2.7  # gathered again for each slice of the weights
+_PATCH, _PATCH_LINE, _PATCH_BYTE = 8, 18, 1.2  # gathered again for each slice of the weights
 _DEPTHWISE_BAND_BYTE = 2.0  # of weights, prepared again for each band
 _DEPTHWISE_RING_ROW, _DEPTHWISE_RING_BYTE = 1200, 2.6  # in a ring, it prepares them for each row
 
@@ -72,9 +70,7 @@ def step_cost(step: Step, timing: RowTiming, window: int, resident: bool, in_rin
     cost = count * (step.operations - len(step.units) + slices) * _CALL + loading * (1 if resident else count)
     work = arithmetic(step)
     if layer.kind in _TILED:
-        pixels = sum(
-            -(-rows * step.width // _TILE) * _TILE * times for rows, times in bands(timing, step.rows)
-        )
+        pixels = sum(_in_tiles(rows * step.width) * times for rows, times in bands(timing, step.rows))
         work = work * pixels / (step.rows * step.width) + (slices - 1) * pixels * _gathering(step)
     elif layer.kind in ("QDepthwise", "QNineTaps"):
         work += count * weights * _DEPTHWISE_BAND_BYTE
@@ -90,13 +86,25 @@ def arithmetic(step: Step) -> float:
     if layer.work:
         return layer.work
     written = sum(buffer.size for buffer in step.writes) * bool(step.operations)
-    work = layer.macs * _MAC.get(layer.kind, _OTHER_MAC)
-    work += written * _OUTPUT_BYTE.get(layer.kind, _OTHER_OUTPUT_BYTE)
+    mac, output_byte = _RATES.get(layer.kind, _OTHER_RATES)
     if layer.kind in _TILED:
-        work += step.rows * step.width * _gathering(step)
-    return work
+        return written * (_patch(step) * mac + output_byte) + step.rows * step.width * _gathering(step)
+    return layer.macs * mac + written * output_byte
+
+
+def _in_tiles(pixels: int) -> int:
+    """One pixel that is left over costs as much as two, and more than one as a whole tile."""
+    return pixels + 1 if pixels % _TILE == 1 else pixels + -pixels % _TILE
+
+
+def _patch(step: Step) -> int:
+    """Its size, with the zeros that fill its lines."""
+    return (step.least_window - UNIT_HEADER) // 4
 
 
 def _gathering(step: Step) -> float:
     """Of one pixel's patch."""
-    return (step.least_window - UNIT_HEADER) // 4 * _PATCH_BYTE
+    ids: Any = step.layer.params
+    groups: int = ids[GROUPS - IDS]
+    lines: int = ids[KERNEL_H - IDS]
+    return groups * (_PATCH + lines * _PATCH_LINE + _patch(step) * _PATCH_BYTE)

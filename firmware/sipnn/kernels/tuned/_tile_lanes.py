@@ -58,8 +58,10 @@ def pack(tile: ptrs, packed: ptr8, size: int) -> None:
 
 
 @outline
-def multiply(tile: ptrs, size: int, count: int, steps: int) -> None:
-    """`steps` is a constant: 2 to a turn are 3 % faster than 1, in more code."""
+def multiply(tile: ptrs, size: int, count: int, compact: int) -> None:
+    """`compact` is a constant. It takes a few percent more instructions, in half the code."""
+    steps = 1 if compact and REGISTERS > 14 else 2  # in a turn
+    spilled = integers(16)
     wholes = integers(8)
     tops = integers(8)
     held = integers(4)
@@ -90,22 +92,46 @@ def multiply(tile: ptrs, size: int, count: int, steps: int) -> None:
                 weights = opaque(skip(weights, 8 * steps))
                 if not before(inputs, tile[PACKED_END]):
                     break
-            header = words(tile[HEADER])
-            for pixel in unrolled(4):
-                outs[pixel] = skip(tile[OUTS + pixel], channel)
-            for lane in unrolled(lanes):
-                multiplier = header[4 + lane]
-                for pair in unrolled(2):
-                    top = tops[2 * lane + pair]
-                    outs[2 * pair][lane] = scaled(wholes[2 * lane + pair] - (top << 16), multiplier)
-                    outs[2 * pair + 1][lane] = scaled(top, multiplier)
-                if (lanes == 1 or lane > 1) and channel + lane + 1 == count:
+            if steps == 1:
+                for index in unrolled(2 * lanes):
+                    spilled[index] = wholes[index]
+                    spilled[8 + index] = tops[index]
+                _store_spilled(tile, spilled, channel, min(channel + lanes, count))
+                if channel + lanes >= count:
                     return
+            else:
+                header = words(tile[HEADER])
+                for pixel in unrolled(4):
+                    outs[pixel] = skip(tile[OUTS + pixel], channel)
+                for lane in unrolled(lanes):
+                    _store(outs, lane, skip(wholes, 2 * lane), skip(tops, 2 * lane), header[4 + lane])
+                    if (lanes == 1 or lane > 1) and channel + lane + 1 == count:
+                        return
             channel += lanes
             if lanes == 4:
                 unit = weights
             elif first == 3:
                 unit = skip(weights, -5)
+
+
+@outline
+def _store_spilled(tile: ptrs, sums: ptr32, channel: int, end: int) -> None:
+    header = words(tile[HEADER])
+    while True:
+        _store(skip(tile, OUTS), channel, sums, skip(sums, 8), header[4])
+        channel += 1
+        if channel == end:
+            return
+        sums = skip(sums, 2)
+        header = skip(header, 1)
+
+
+@inline
+def _store(outs: ptrs, channel: int, wholes: ptr32, tops: ptr32, multiplier: int) -> None:
+    for pair in unrolled(2):
+        top = tops[pair]
+        outs[2 * pair][channel] = scaled(wholes[pair] - (top << 16), multiplier)
+        outs[2 * pair + 1][channel] = scaled(top, multiplier)
 
 
 @inline

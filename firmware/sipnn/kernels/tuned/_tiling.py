@@ -199,7 +199,7 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
             elif pixels == 2:
                 multiply_sparse(tile, state, op[UNIT_SIZE], count)
             elif REGISTERS > 8:
-                multiply_lanes(tile, size, count, 1 if has_offset else 2)
+                multiply_lanes(tile, size, count, has_offset)
             else:
                 multiply_thumb1(tile, size, count)
             barrier()
