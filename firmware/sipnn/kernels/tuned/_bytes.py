@@ -2,7 +2,7 @@
 
 from ...language import ptr8
 from .._subset import misalignment
-from ._intrinsics import DESKTOP, DSP, before, opaque, outline, put_word, skip, word_at, words
+from ._intrinsics import DESKTOP, DSP, before, distance, opaque, outline, put_word, skip, word_at, words
 
 
 @outline
@@ -22,7 +22,7 @@ def move(target: ptr8, source: ptr8, size: int) -> None:
             target[0] = source[0]
             target = opaque(skip(target, 1))
             source = skip(source, 1)
-            if not before(target, end):
+            if distance(target, end) == 0:
                 return
 
 

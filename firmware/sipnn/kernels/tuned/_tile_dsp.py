@@ -39,26 +39,38 @@ _PAIRED = 1  # the channels that come in twos
 
 @inline
 def pack(tile: ptrs, packed: ptr8, size: int, addends: ptr32) -> ptr8:
-    """Add a line of each pixel, and return the new end. Rising registers make the stores one instruction."""
+    """Add a line of each pixel, and return the new end."""
     pixels = pointers(4)
-    fours = integers(8)
     for pixel in unrolled(4):
         pixels[pixel] = tile[LINES + pixel]
-    tile[LINE_END] = skip(packed, 8 * size)
-    centre = addends[0]
-    packed = held_in(packed, 0)
-    while True:
-        for pixel in unrolled(4):
-            fours[4 + pixel] = held_in(word_at(pixels[pixel], 0), 5 + pixel)
-            pixels[pixel] = opaque(skip(pixels[pixel], 4))
-        for index in unrolled(8):
-            fours[index] = held_in(uxtab16(centre, fours[4 + (index & 3)], 8 * (index >> 2)), 1 + index)
-        for index in unrolled(8):
-            words(packed)[index] = fours[index]
-        packed = held_in(skip(packed, 32), 0)
-        barrier()
-        if not before(packed, tile[LINE_END]):
-            return held_in(packed, 0)
+    centre = held_in(addends[0], 12)
+    if size & 4:
+        packed = _pack_four(held_in(packed, 0), pixels, centre)
+    if size > 4:
+        tile[LINE_END] = skip(packed, size >> 3 << 6)
+        packed = held_in(packed, 0)
+        while True:
+            for _ in unrolled(2):
+                packed = _pack_four(packed, pixels, centre)
+            if not before(packed, tile[LINE_END]):
+                break
+    return held_in(packed, 0)
+
+
+@inline
+def _pack_four(packed: ptr8, pixels: ptrs, centre: int) -> ptr8:
+    """Rising registers make the stores one instruction."""
+    fours = integers(8)
+    for pixel in unrolled(4):
+        fours[4 + pixel] = held_in(word_at(pixels[pixel], 0), 5 + pixel)
+        pixels[pixel] = opaque(skip(pixels[pixel], 4))
+    for index in unrolled(8):
+        fours[index] = held_in(uxtab16(centre, fours[4 + (index & 3)], 8 * (index >> 2)), 1 + index)
+    for index in unrolled(8):
+        words(packed)[index] = fours[index]
+    packed = held_in(skip(packed, 32), 0)
+    barrier()
+    return packed
 
 
 @inline
@@ -117,13 +129,13 @@ def _four_pixels(tile: ptrs, count: int) -> None:
             numbers[_CHANNEL] = channel
             tile[HEADER] = stored
             barrier()
-            for index in unrolled(8):
-                sums[index] = words(stored, -_LEAD)[index & 1]
+            for index in unrolled(2):
+                sums[6 + index] = words(stored, -_LEAD)[index]
             weights = _two_channels(tile, sums, weights)
             stored = tile[HEADER]
             for index in unrolled(8):
                 sums[index] = scaled(sums[index], words(stored, -_LEAD)[4 + (index & 1)])
-            _hold(sums)
+            _hold(sums, 0, 8)
             channel = numbers[_CHANNEL]
             for pixel in unrolled(0, 4, 2):
                 for index in unrolled(2):
@@ -143,25 +155,35 @@ def _four_pixels(tile: ptrs, count: int) -> None:
 
 @inline
 def _two_channels(tile: ptrs, sums: ptr32, weights: ptr8) -> ptr8:
+    """The last two sums come with the biases."""
     inputs = held_in(tile[PACKED], 0)
-    _hold(sums)
+    _hold(sums, 6, 8)
+    for index in unrolled(6):
+        sums[index] = sums[6 + (index & 1)]
     if before(inputs, tile[SHORT_END]):
-        while True:
-            weights = held_in(weights, 1)
-            inputs = _step(sums, inputs, words(weights, 8)[0])
-            weights = skip(weights, 16)
-            inputs = _step(sums, inputs, words(weights)[0])
-            if not before(inputs, tile[SHORT_END]):
-                break
+        weights = held_in(weights, 1)
+        inputs = _step(sums, inputs, words(weights, 8)[0], 1)
+        weights = skip(weights, 16)
+        inputs = _step(sums, inputs, words(weights)[0], 0)
+        if distance(inputs, tile[SHORT_END]):
+            while True:
+                weights = held_in(weights, 1)
+                inputs = _step(sums, inputs, words(weights, 8)[0], 0)
+                weights = skip(weights, 16)
+                inputs = _step(sums, inputs, words(weights)[0], 0)
+                if not before(inputs, tile[SHORT_END]):
+                    break
         if distance(inputs, tile[PACKED_END]) == 0:
             return weights
+    else:
+        _hold(sums, 0, 8)
     while True:
         inputs = held_in(inputs, 0)
         weights = held_in(weights, 1)
         for step in unrolled(15):
-            inputs = _step(sums, inputs, words(weights, 8 + 8 * step)[0])
+            inputs = _step(sums, inputs, words(weights, 8 + 8 * step)[0], 0)
         weights = skip(weights, 128)
-        inputs = _step(sums, inputs, words(weights)[0])
+        inputs = _step(sums, inputs, words(weights)[0], 0)
         if not before(inputs, tile[PACKED_END]):
             return weights
 
@@ -195,13 +217,15 @@ def _one_channel(tile: ptrs, header: ptr32, weights: ptr8, channel: int) -> None
 
 
 @inline
-def _hold(sums: ptr32) -> None:
+def _hold(sums: ptr32, first: int, end: int) -> None:
     for index in unrolled(8):
-        sums[index] = held_in(sums[index], 14 if index == 7 else 6 + index)
+        if first <= index < end:
+            sums[index] = held_in(sums[index], 14 if index == 7 else 6 + index)
 
 
 @inline
-def _step(sums: ptr32, inputs: ptr8, weights: int) -> ptr8:
+def _step(sums: ptr32, inputs: ptr8, weights: int, fresh: int) -> ptr8:
+    """`fresh` sums are still the biases, which need not be copied to their registers first."""
     even = sxtb16(weights, 0)
     odd = sxtb16(weights, 8)
     for pixel in unrolled(0, 4, 2):
@@ -212,6 +236,6 @@ def _step(sums: ptr32, inputs: ptr8, weights: int) -> ptr8:
         sums[2 * pixel + 1] = smlad(first, odd, sums[2 * pixel + 1])
         sums[2 * pixel + 2] = smlad(second, even, sums[2 * pixel + 2])
         sums[2 * pixel + 3] = smlad(second, odd, sums[2 * pixel + 3])
-        _hold(sums)
+        _hold(sums, 0, 4 if fresh and pixel == 0 else 8)
         barrier()
     return inputs

@@ -60,6 +60,9 @@ from ._tile_sparse import multiply as multiply_sparse
 from ._tile_sparse import pack as pack_sparse
 from ._tile_thumb1 import multiply as multiply_thumb1
 
+# This bit of `edges` and all above are set after a tile's first line. The padding at its sides is then in place.
+_PADDED = 256
+
 
 @inline
 def convolve_in_tiles(op: ptr32, a8: ptr8, w8: ptr8, has_offset: int) -> None:
@@ -176,6 +179,7 @@ def _band(op: ptr32, a8: ptr8, weights: ptr8, group: int, outputs: ptr8, count: 
             while True:
                 if edges:
                     _fetch_edges(op, tile, corners, edges, image, depth, line)
+                    edges |= -_PADDED
                 if DSP:
                     packed = pack_dsp(tile, packed, line, state)
                 elif MAC16:
@@ -228,9 +232,9 @@ def _fetch_edges(
         if edges & 1:
             top = corners[0]
             corners[0] = top + op[DILATION_H]
-            tile[LINES] = _line(op, spare, image, top, corners[4], depth, line)
+            tile[LINES] = _line(op, spare, image, top, corners[4], depth, line, edges & _PADDED)
         edges >>= 1
-        if edges == 0:
+        if edges & 15 == 0:
             return
         spare = skip(spare, line)
         tile = skip(tile, 1)
@@ -238,7 +242,9 @@ def _fetch_edges(
 
 
 @inline
-def _line(op: ptr32, spare: ptr8, image: ptr8, top: int, left: int, depth: int, line: int) -> ptr8:
+def _line(
+    op: ptr32, spare: ptr8, image: ptr8, top: int, left: int, depth: int, line: int, padded: int
+) -> ptr8:
     columns = 0  # that are left to copy
     row = image
     if 0 <= top < op[X + HEIGHT]:
@@ -246,10 +252,13 @@ def _line(op: ptr32, spare: ptr8, image: ptr8, top: int, left: int, depth: int, 
         row = skip(image, row_start(op, X, top))
         if 0 <= left <= last_whole_line(op):
             return skip(row, left * op[X + CHANNELS])
-    padding = op[PAD_VALUE] * 0x01010101
-    while line:
-        line -= 4
-        words(spare, line)[0] = padding
+    if padded == 0 or columns == 0:
+        padding = op[PAD_VALUE] * 0x01010101
+        while True:
+            line -= 4
+            words(spare, line)[0] = padding
+            if line == 0:
+                break
     target = spare
     while columns and left < op[X + WIDTH]:
         barrier()

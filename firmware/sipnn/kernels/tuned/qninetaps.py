@@ -72,6 +72,7 @@ _ON_TOP = 1
 _ON_LEFT = 2
 _ON_BOTTOM = 4
 _ON_RIGHT = 8
+_ODD = 16  # not a side: the inner loop makes an odd number of pixels
 
 # Pointers in memory, for the channel at work.
 _MIDDLE = 0
@@ -131,6 +132,8 @@ def _lay_out(op: ptr32, numbers: ptr32, y: int) -> int:
         numbers[_PADS] |= _ON_RIGHT
         turns -= 1
         columns -= 2
+    if DSP:
+        numbers[_PADS] |= _ODD * (turns & 1)
     numbers[_SPAN] = turns * op[STRIDE_H] * op[X + CHANNELS]
     numbers[_DOWN] = (2 * op[X + WIDTH] - columns) * op[X + CHANNELS]
     numbers[_CHANNELS_END] = min(op[UNIT_END] << 2, op[X + CHANNELS])
@@ -226,17 +229,20 @@ def _every_other_column(numbers: ptr32, held: ptr32, middle: ptr8) -> None:
             total = _add(held[_BIAS], inputs, held, 0)
             middle = _next(held, middle)
         end = numbers[_END] = address(middle) + numbers[_SPAN]
-        while True:
-            _load(inputs, numbers, middle, above, below)
-            total = _add(total, inputs, held, 1)
-            middle = _next(held, middle)
-            _load(inputs, numbers, middle, above, below)
-            middle = _next(held, middle)
-            out = _next(held, out)
-            out[0] = scaled(_add(total, inputs, held, 2), held[_MULTIPLIER])
-            total = _add(held[_BIAS], inputs, held, 0)
-            if address(middle) == (end if REGISTERS > 14 else numbers[_END]):
-                break
+        for pixels in unrolled(1, 3 if DSP else 2):  # in a turn
+            if not DSP or (numbers[_PADS] & _ODD if pixels == 1 else address(middle) - numbers[_END]):
+                while True:
+                    for _ in unrolled(pixels):
+                        _load(inputs, numbers, middle, above, below)
+                        total = _add(total, inputs, held, 1)
+                        middle = _next(held, middle)
+                        _load(inputs, numbers, middle, above, below)
+                        middle = _next(held, middle)
+                        out = _next(held, out)
+                        out[0] = scaled(_add(total, inputs, held, 2), held[_MULTIPLIER])
+                        total = _add(held[_BIAS], inputs, held, 0)
+                    if (DSP and pixels == 1) or address(middle) == (end if REGISTERS > 14 else numbers[_END]):
+                        break
         if numbers[_PADS] & _ON_RIGHT:
             total = opaque(total + numbers[_RIGHT])
             _load(inputs, numbers, middle, above, below)
