@@ -1,13 +1,14 @@
 """The speed of int8 models: beside CMSIS-NN on the emulated cores, and beside TFLite Micro on this computer.
 
-python benchmarks/run.py [MODELS] [--only models|executable|shapes|unix]
+python benchmarks/run.py [MODELS] [--only models|cycles|executable|shapes|unix]
 """
 
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,8 +17,11 @@ from command_line import models_parser
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from cycles import tracing
+
 from sipnn_tools import SipnnError, convert
 from sipnn_tools.board.bench import bench
+from sipnn_tools.board.connection import Device
 from sipnn_tools.board.device import board_source
 from sipnn_tools.board.staging import PARAM, staged
 from sipnn_tools.cli.terminal import table
@@ -40,6 +44,13 @@ CMSIS_NN = {
     "ic": (28_374_890, 97_550_260, 63_710_353),
     "vww": (22_569_543, 74_629_847, 47_342_569),
     "ad": (570_195, 1_759_344, 1_464_641),
+}
+# On the M4, by the rules in cycles.py.
+CMSIS_NN_CYCLES = {
+    "kws": 8_890_000,
+    "ic": 34_950_000,
+    "vww": 28_140_000,
+    "ad": 705_000,
 }
 
 # A row's label, its model, whether that is pruned, and whether its weights lie in a buffer.
@@ -79,11 +90,13 @@ weights = emulator.spare_ram()
 with open("model.bin", "rb") as file:
     weights = weights[: file.readinto(weights)]
 """
-LOCKED_RUN = f"""
+LOAD = f"""
 net = sipnn.load({PARAM!r}, weights)
 count = 0
 with open("input", "rb") as file:
     file.readinto(net.inputs[0].data)
+"""
+LOCKED_RUN = """
 micropython.heap_lock()
 clock.start()
 net.run()
@@ -110,18 +123,29 @@ def first_sample(folder: Path, net: HostNet) -> bytes:
     return net.encode([(test["x"][0].astype(np.float32) - test["zero_point"]) * test["scale"]])[0]
 
 
-def locked_runs(net: HostNet, data: bytes, on: str, kind: Kind, buffered: bool = False) -> Iterator[int]:
-    """The costs of runs under the heap lock. An output that is not this computer's ends the benchmark."""
-    (expected,) = net.run([data])
+@contextmanager
+def prepared(net: HostNet, data: bytes, on: str, kind: Kind, buffered: bool) -> Iterator[Device]:
     with staged(on, net.files, kind, {"input": data}) as device:
         device.exec(f"{board_source('_bench')}\nimport micropython, sipnn\nweights = None")
         device.exec("clock = Stopwatch()" if on == "unix" else "import emulator\nclock = emulator")
         device.exec(BUFFER if buffered else "")
+        yield device
+
+
+def locked_run(device: Device, expected: bytes) -> int:
+    """Its cost under the heap lock. An output that is not this computer's ends the benchmark."""
+    count, output = device.exec(LOCKED_RUN).split()
+    if bytes.fromhex(output) != expected:
+        raise SipnnError(f"{device.name} gives {output}, not {expected.hex()}")
+    return int(count)
+
+
+def locked_runs(net: HostNet, data: bytes, on: str, kind: Kind, buffered: bool = False) -> Iterator[int]:
+    (expected,) = net.run([data])
+    with prepared(net, data, on, kind, buffered) as device:
         for _ in range(TIMED_RUNS if on == "unix" else 1):
-            count, output = device.exec(LOCKED_RUN).split()
-            if bytes.fromhex(output) != expected:
-                raise SipnnError(f"the {kind} kernels on {on} give {output}, not {expected.hex()}")
-            yield int(count)
+            device.exec(LOAD)
+            yield locked_run(device, expected)
 
 
 def model_rows(models: Path) -> Iterator[list[str]]:
@@ -139,6 +163,19 @@ def model_rows(models: Path) -> Iterator[list[str]]:
             *(f"{ours:,} ({ours / theirs:.3f})" for ours, theirs in zip(costs, CMSIS_NN[name], strict=False)),
             *(f"{ours:,} ({ours / result.macs:.2f})" for ours in costs[len(CMSIS_NN[name]) :]),
         ]
+
+
+def cycle_rows(models: Path) -> Iterator[list[str]]:
+    """Estimated Cortex-M4 cycles for run(), from a trace of its instructions"""
+    yield ["model", "cycles", "share of CMSIS-NN's", "per MAC"]
+    for label, name, prune, buffered in RUNS:
+        result = converted(models / name, prune)
+        with load_here(result.pair) as net, tracing() as traced:
+            data = first_sample(models / name, net)
+            with prepared(net, data, *BUILDS["M4"], buffered) as device:
+                device.exec(LOAD)
+                cycles = traced(partial(locked_run, device, *net.run([data]))).cycles()
+        yield [label, f"{cycles:,}", f"{cycles / CMSIS_NN_CYCLES[name]:.3f}", f"{cycles / result.macs:.2f}"]
 
 
 def executable_rows(models: Path) -> Iterator[list[str]]:
@@ -194,7 +231,13 @@ def tflite_micro_runs(folder: Path) -> Iterator[float]:
         yield (time.perf_counter() - started) * 1e6
 
 
-TABLES = {"models": model_rows, "executable": executable_rows, "shapes": shape_rows, "unix": unix_rows}
+TABLES = {
+    "models": model_rows,
+    "cycles": cycle_rows,
+    "executable": executable_rows,
+    "shapes": shape_rows,
+    "unix": unix_rows,
+}
 
 
 def main() -> None:
@@ -208,7 +251,7 @@ def main() -> None:
             continue
         rows = list(TABLES[name](arguments.models))
         table(rows, " " + ">" * (len(rows[0]) - 1))
-        if name in ("models", "unix"):
+        if name in ("models", "cycles", "unix"):
             print("  Every run was under the heap lock, and gave this computer's output bit for bit.")
         print(flush=True)
 

@@ -60,7 +60,7 @@ from ._tile_sparse import multiply as multiply_sparse
 from ._tile_sparse import pack as pack_sparse
 from ._tile_thumb1 import multiply as multiply_thumb1
 
-# This bit of `edges` and all above are set after a tile's first line. The padding at its sides is then in place.
+# After a tile's first line its padding is in place, and `edges` has this bit and all above.
 _PADDED = 256
 
 
