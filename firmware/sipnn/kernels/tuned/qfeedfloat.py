@@ -1,4 +1,4 @@
-"""A float's exponent comes from a table of leading zeros, which is made in scratch."""
+"""Without an FPU, and for int32, a float's exponent comes from a table of leading zeros, made in scratch."""
 
 from ...language import ptr8, ptr32, ptrf
 from ...record import AT, SCRATCH, UNITS, WEIGHTS, X, Y
@@ -28,8 +28,9 @@ from .._feed_float import (
     shift_of,
     total_of,
 )
+from .._subset import bits_of, float_of
 from ._feed import value_at
-from ._intrinsics import inline, opaque, outline, skip, unrolled, words
+from ._intrinsics import FPU, inline, opaque, outline, skip, unrolled, words
 from ._soft_float import SIGN
 
 _ONE_BITS = 12  # of a `high` that is a power of two
@@ -50,6 +51,8 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
         end = skip(a8, at + count * step)
         if kind == INT32:
             _word_lane(out, apart, end, -count * step, step, entry, zeros)
+        elif FPU:
+            _lane(out, apart, end, -count * step, step, kind, entry, zeros)
         elif (
             kind == INT16
             and high_of(entry, 0) == 1 << _ONE_BITS
@@ -121,16 +124,26 @@ def _lane(out: ptr8, apart: int, end: ptr8, at: int, step: int, kind: int, entry
     high = high_of(entry, 0)
     low = low_of(entry, 0)
     bias = bias_of(entry, 0)
-    field = 155 - shift_of(entry, 0) << 23
+    field = (126 if FPU else 155) - shift_of(entry, 0) << 23
     for each in unrolled(INT32):
         if kind == each:
             while True:
                 value = value_at(end, at, each)
-                words(out)[0] = _as_float(opaque(value * low >> LOW_BITS) + bias + value * high, field, zeros)
+                value = opaque(value * low >> LOW_BITS) + bias + value * high
+                if FPU:
+                    words(out)[0] = bits_of(float(_doubled(value)) * float_of(field))
+                else:
+                    words(out)[0] = _as_float(value, field, zeros)
                 out = opaque(skip(out, apart))
                 at += step
                 if at == 0:
                     return
+
+
+@inline
+def _doubled(digits: int) -> int:
+    """A little further from zero if it needs rounding, as an FPU would round a half to even."""
+    return 2 * digits + (digits >> 31) | 1 if digits + (1 << 24) >> 25 else 2 * digits
 
 
 @inline
