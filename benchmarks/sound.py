@@ -9,14 +9,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from command_line import models_parser
+from command_line import run_parts
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import sipnn_tools
 from sipnn_tools.board.connection import DeviceError, Emulator, connect
 from sipnn_tools.board.emulators.flash_image import unpack_image
-from sipnn_tools.board.interpreters import EMULATED
 from sipnn_tools.cli.terminal import table
 from sipnn_tools.deploy.install import deploy
 from sipnn_tools.sensors.sound.micro import FEATURE_SCALE
@@ -136,10 +135,4 @@ def agreement(models: Path, _: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (frames, listening, agreement)}
-    parser = models_parser(__doc__)
-    parser.add_argument("--only", choices=parts)
-    parser.add_argument("--on", nargs="+", default=list(EMULATED))
-    options = parser.parse_args()
-    for part in [parts[options.only]] if options.only else parts.values():
-        part(options.models, options.on)
+    run_parts(__doc__, frames, listening, agreement)
