@@ -37,6 +37,7 @@ WAYS = [
     (UNREPAIRED, damage.retrained_bin, 1),
     (REPAIRED, damage.forged_param, 26),
     (REPAIRED, damage.forged_bin, 5),
+    (REPAIRED, damage.forged_settings, 1),
     (REPAIRED, damage.forged_records, 13),
     (REPAIRED, damage.at_the_arenas_end, 5),
     (REPAIRED, damage.forged_facts, 6),

@@ -61,6 +61,7 @@ _ODD_TEXT = (
     b"",
 )
 _ODD_JSON = (None, True, 1.0, 0.5, "", "1", [], [1], [[]], {}, 1 << 32, (1 << 32) + 4, -(1 << 63), 1e300)
+_SETTINGS = re.compile(rb'(?s)sets..{"')
 _NUMBER = re.compile(rb"(?<=[=,])-?[\d.]+(?:e[-+]?\d+)?")
 
 
@@ -247,6 +248,28 @@ def forged_bin(rng, files):
     contents, identity = contents_of(files)
     start = rng.choice((0, 0, max(len(contents) // 4 - 60, 0)))  # the outputs' scales and the labels
     return {".bin": seal_bin(_binary_words(rng, contents, start, _FLOAT_BITS + _TAGS), identity)}
+
+
+def forged_settings(rng, _):
+    """Those of a Trigger or a Detector, whichever model was drawn."""
+    files = rng.choice([files for files in converted_models().values() if _SETTINGS.search(files[".bin"])])
+    contents, identity = contents_of(files)
+    start = _SETTINGS.search(contents).end() - 2
+    size = int.from_bytes(contents[start - 2 : start], "little")
+    settings = json.loads(contents[start : start + size])
+    for _ in _times(rng):
+        holder = rng.choice(list(settings.values()))
+        key = rng.choice(list(holder))
+        if isinstance(holder[key], list) and holder[key] and rng.randrange(4):
+            holder, key = holder[key], rng.randrange(len(holder[key]))
+        old = holder[key]
+        holder[key] = (
+            _integer(rng, old) if isinstance(old, int) and rng.randrange(4) else rng.choice(_ODD_JSON)
+        )
+    # What grows takes the place of the metadata, which a board does not read.
+    text = json.dumps(settings, separators=(",", ":")).encode()
+    forged = contents[: start - 2] + struct.pack("<H", len(text)) + text
+    return files | {".bin": seal_bin((forged + contents[len(forged) :])[: len(contents)], identity)}
 
 
 def forged_records(rng, files):

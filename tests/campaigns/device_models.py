@@ -17,6 +17,7 @@ from support.onnx_models import EXPORTS, Model
 from support.own_layers import own_layer_pairs
 from support.quantising import conv, dense, draw, read
 from support.random_programs import Sketch
+from support.seeded_pairs import seeded_pairs
 from support.stream_models import stream_pairs
 
 LABELS = ["cat", "dög", "a bird"]
@@ -106,6 +107,7 @@ def _pairs():
     yield from own_layer_pairs().items()
     yield "stateful", _own(_stream, stateful=True)
     yield from stream_pairs().items()
+    yield from seeded_pairs().items()
     for name in ("torch_script_sequence", "torch_script_generator", "keras_unet"):
         yield name, _converted(EXPORTS / f"{name}.onnx", dtype="fp16")
 

@@ -60,6 +60,7 @@ def _between_forbidden_pages(size):
 
 arenas = Fenced(65536 if UNIX else 24576)
 buffers = Fenced(73728 if UNIX else 8192)
+frames = Fenced(16384 if UNIX else 2048)
 under_way.append(None)  # so that the loader stays, with what is done to it here
 parsed = []
 _parse = Loading.parse
@@ -92,9 +93,8 @@ def _guarded(param, buffered, verify, stepping, size):
     before = weights and hashlib.sha256(weights).digest()
     with sipnn.load(param, weights, arena, verify) as net:
         try:
-            for at in range(0, net.arena_size, 256):
-                memoryview(arena)[at : min(at + 256, net.arena_size)] = _NOISE[: net.arena_size - at]
-            return net.arena_size, _use(net, stepping)
+            _fill_with_noise(memoryview(arena)[: net.arena_size])
+            return net.arena_size, _use(net, stepping, _frame(net.inputs[0], last, byte))
         finally:
             arenas.check(net.arena_size)
             if weights:
@@ -116,6 +116,23 @@ def _buffer(path, last, byte):
 _NOISE = bytes(index * 167 + 13 & 255 for index in range(256))  # as floats, of every size and both signs
 
 
+def _fill_with_noise(view):
+    for at in range(0, len(view), 256):
+        view[at : at + 256] = _NOISE[: len(view) - at]
+
+
+def _frame(tensor, last, byte):
+    """For a camera's model, between guards of its own."""
+    if tensor.data is not None or tensor.dtype not in ("rgb565", "rgb565be", "rgb888", "grey", "yuv422"):
+        return None
+    size = tensor.shape[0] * len(tensor._rows[0])
+    if size > frames.size:
+        return None
+    frame = frames.place(size, last, byte)
+    _fill_with_noise(memoryview(frame))
+    return frame
+
+
 def _count(tensor):
     count = 1
     for length in tensor.shape:
@@ -131,31 +148,48 @@ def _run(net, read_rows, stepping):
         net.run(read_rows)
 
 
-def _unless_an_index_is_bad(digest, function, *arguments):
-    """Return whether it ran. That error is a lookup's proper answer to noise."""
+# Proper answers to noise, to predict() where a sensor's bytes are due, and to a frame of another size.
+_REFUSALS = ("a lookup's indices", "takes the sensor's integers", "takes a camera's", "the frame has")
+
+
+def _unless_refused(digest, function, *arguments):
+    """Return whether it ran."""
     try:
         function(*arguments)
     except ValueError as error:
-        if "a lookup's indices" not in str(error):
+        if not any(words in str(error) for words in _REFUSALS):
             raise
         digest.update(str(error))
         return False
     return True
 
 
-def _use(net, stepping):
+def _decide(net, digest):
+    """Most models suit neither, which is a ValueError."""
+    for decision in (sipnn.Trigger, sipnn.Detector):
+        try:
+            digest.update(repr(decision(net)()))
+        except ValueError as error:
+            digest.update(str(error))
+
+
+def _use(net, stepping, frame):
     digest = hashlib.sha256()
     read_rows = (lambda view: None) if net.inputs[0].data is None else None
-    _unless_an_index_is_bad(digest, _run, net, read_rows, stepping)
+    _unless_refused(digest, _run, net, read_rows, stepping)
+    if frame and _unless_refused(digest, _run, net, frame, stepping):
+        digest.update(net.outputs[0].data)
     tensors = net.inputs + net.outputs
     listed = max(_count(tensor) for tensor in tensors) <= MOST_REALS
     for tensor in net.outputs:
         assert 0 <= tensor.argmax() < _count(tensor) if listed else tensor.data
+    if listed:
+        _decide(net, digest)
     net.reset()
     if listed:
-        for shift in (2.5, 2):  # a lookup takes only whole numbers
+        for shift in (2.5, 2, 0):  # lookups and sensors take only whole numbers, some from 0 up
             values = [[index % 7 - shift for index in range(_count(tensor))] for tensor in net.inputs]
-            if _unless_an_index_is_bad(digest, net.predict, *values):
+            if _unless_refused(digest, net.predict, *values):
                 break
     for tensor in net.outputs:
         digest.update(tensor.data)
