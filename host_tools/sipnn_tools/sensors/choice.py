@@ -29,7 +29,7 @@ def sensor_options(
     """As users give them. None if they ask for no front end."""
     names = features.split(",") if isinstance(features, str) else features
     features = tuple(name.strip().lower() for name in names if name.strip())
-    flags = {"--audio": audio, "--raw": raw, "--features": features or None}
+    flags: dict[str, object] = {"--audio": audio, "--raw": raw, "--features": features or None}
     flags |= {"--window": window, "--stride": stride, "--camera": camera}
     given = [flag for flag, value in flags.items() if value is not None]
     if not given:
