@@ -39,10 +39,11 @@ def longest(weights):
             for at in range(len(first.data)):
                 first.data[at] = 0x3F if first.dtype == "float32" else at * at * 37 % 255 + 1
             net.run()
-    return most[0]
+    print(most[0])
 
-mapped = emulator.spare_ram()
-print(longest(None), longest(mapped[: open("model.bin", "rb").readinto(mapped)]))
+def mapped():
+    view = emulator.spare_ram()
+    return view[: open("model.bin", "rb").readinto(view)]
 """
 
 
@@ -70,6 +71,13 @@ def conversions(models: Path) -> Iterator[tuple[str, Conversion]]:
         )
 
 
+def thousands(model: Conversion, on: str) -> Iterator[int]:
+    with connect(on, deployed(on, {"model": model.pair})) as device:
+        for weights in ("None", "mapped()"):
+            device.reset()
+            yield round(int(device.exec(f"{LONGEST}\nlongest({weights})")) / 1000)
+
+
 def main() -> None:
     parser = models_parser(__doc__)
     parser.add_argument("--on", nargs="+", default=["qemu-m4", "qemu-m0", "qemu-rv32"])
@@ -79,9 +87,7 @@ def main() -> None:
     for name, model in conversions(arguments.models):
         rows.append([name])
         for on in arguments.on:
-            with connect(on, deployed(on, {"model": model.pair})) as device:
-                streamed, mapped = (round(int(each) / 1000) for each in device.exec(LONGEST).split())
-            rows[-1].append(f"{streamed:,} ({mapped:,})")
+            rows[-1].append("{:,} ({:,})".format(*thousands(model, on)))
     table(rows, " " + ">" * len(arguments.on))
 
 
