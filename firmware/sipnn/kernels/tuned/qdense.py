@@ -3,7 +3,6 @@
 from ...language import ptr8, ptr32, ptrf
 from ...record import AT, CHANNELS, SCRATCH, UNIT, UNIT_END, UNIT_HEADER, UNIT_SIZE, WEIGHTS, X, Y
 from ..qdense import PARTS
-from ._dense_thumb1 import LEAST_TOGETHER, TOGETHER, products
 from ._intrinsics import (
     DSP,
     REGISTERS,
@@ -26,54 +25,35 @@ from ._scale import scaled
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
     size = (op[UNIT_SIZE] - UNIT_HEADER) >> 2
-    unit = op[UNIT]
     header = skip(w8, op[WEIGHTS])
-    totals = integers(4 * TOGETHER if REGISTERS <= 8 else 1)
-    while unit < op[UNIT_END]:
-        # The units that follow have the same inputs, unless those are cut into parts.
-        units = op[UNIT_END] - unit
-        channel = unit << 2
-        part = 0
-        if op[PARTS] > 1:
-            units = 1
-            channel = unit // op[PARTS] << 2
-            part = unit % op[PARTS]
-        inputs = skip(a8, op[X + AT] + part * size)
+    kept = words(a8, op[SCRATCH])
+    first = op[UNIT] // op[PARTS]
+    part = op[UNIT] - first * op[PARTS]
+    out = skip(a8, op[Y + AT] + 4 * first)
+    lanes = op[Y + CHANNELS] - 4 * first
+    sums = integers(4)
+    for _ in range(op[UNIT], op[UNIT_END]):
+        starts = kept if part else words(header)
+        for lane in unrolled(4):
+            sums[lane] = starts[lane]
         count = min(size, op[X + CHANNELS] - part * size)
-        kept = words(a8, op[SCRATCH])
-        ready = totals
-        listed = 1 if REGISTERS <= 8 and units >= LEAST_TOGETHER else 0
-        if listed:
-            units = min(units, TOGETHER)
-            products(totals, units, op[UNIT_SIZE], inputs, count, skip(header, UNIT_HEADER))
-        unit += units
-        out = skip(a8, op[Y + AT] + channel)
-        lanes = op[Y + CHANNELS] - channel
-        sums = integers(4)
-        for _ in range(units):
-            starts = kept if part else words(header)
+        _accumulate(sums, skip(a8, op[X + AT] + part * size), count, skip(header, UNIT_HEADER))
+        part += 1
+        if part < op[PARTS] or not DSP:
             for lane in unrolled(4):
-                sums[lane] = starts[lane]
-            if listed:
+                kept[lane] = sums[lane]
+        if part == op[PARTS]:
+            if DSP:
                 for lane in unrolled(4):
-                    sums[lane] += ready[lane]
+                    if lane == 0 or lanes > lane:
+                        out[lane] = scaled(sums[lane], words(header)[4 + lane])
             else:
-                _accumulate(sums, inputs, count, skip(header, UNIT_HEADER))
-            ready = skip(ready, 4)
-            if part + 1 < op[PARTS] or not DSP:
-                for lane in unrolled(4):
-                    kept[lane] = sums[lane]
-            if part + 1 == op[PARTS]:
-                if DSP:
-                    for lane in unrolled(4):
-                        if lane == 0 or lanes > lane:
-                            out[lane] = scaled(sums[lane], words(header)[4 + lane])
-                else:
-                    for lane in range(min(4, lanes)):
-                        out[lane] = scaled(kept[lane], words(header)[4 + lane])
+                for lane in range(min(4, lanes)):
+                    out[lane] = scaled(kept[lane], words(header)[4 + lane])
+            part = 0
             out = skip(out, 4)
             lanes -= 4
-            header = skip(header, op[UNIT_SIZE])
+        header = skip(header, op[UNIT_SIZE])
 
 
 @inline
