@@ -12,6 +12,8 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 # Each of its sections needs another framework, so each is followed alone.
 TEXTS |= {f"exporting.md {part.split()[0]}": part for part in TEXTS.pop("exporting.md").split("\n## ")}
+# The rest of it needs no outside model.
+TEXTS["README.md start"], TEXTS["README.md"] = TEXTS["README.md"].split("\n## ", 1)
 STEPS = {name: found for name, text in TEXTS.items() if (found := steps(text))}
 # Files that a reader brings along, and where they are among the reference models.
 BROUGHT = {
