@@ -5,6 +5,7 @@ import numpy as np
 from support import int8_cases
 from support.detectors import random_detector
 from support.device import make_pair
+from support.fast_forms import random_fast_pair
 from support.frames import random_camera_program
 from support.movements import random_motion_pair
 from support.sounds import random_microphone_pair
@@ -25,6 +26,7 @@ _MAKERS = {
     "sparse conv": (_layer(int8_cases.sparse_conv), 4),
     "nine taps": (_layer(int8_cases.nine_taps), 4),
     "mean": (_layer(int8_cases.mean), 2),
+    "fast forms": (random_fast_pair, 2),
     "dot": (_layer(int8_cases.dot), 2),
 }
 
