@@ -21,6 +21,7 @@ _RATES = {
     "QDense": (1.9, 5.0),
     "QDot": (2.0, 5.0),
     "QRecurrent": (2.3, 5.0),
+    "QState": (0.0, 1.0),
 }
 _OTHER_RATES = 5.0, 5.0
 _TILED = ("QConv", "QSparseConv")
