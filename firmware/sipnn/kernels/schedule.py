@@ -184,7 +184,7 @@ def _take_work(op: ptr32, facts: int) -> None:
         outputs = min(op[Y + CHANNELS], 4096)
         if facts & SLIDES and units == 0:
             outputs *= min(op[KERNEL_H], 64) * min(op[KERNEL_W], 64)
-    together = 4 if op[STEP_CYCLES] and width & 3 and width < 32 else 1  # kernels take four pixels at a time
+    together = _rows_together(op, facts, width)
     if facts & DIVISIBLE and units > 1 and op[ROW] == op[BAND_START]:
         unit = min(min(op[UNIT_SIZE], _MOST_WORK) * width * min(together, rows), _MOST_WORK) * cycles
         op[PUT_OFF] = max(units - max(_LONGEST_STEP // unit, 1), 0)
@@ -196,6 +196,11 @@ def _take_work(op: ptr32, facts: int) -> None:
         rows = min(rows, max(op[STEP_CYCLES] // row, 1) + together - 1 & -together)
     op[ROW_END] = op[ROW] + rows
     op[BUDGET] = op[BUDGET] - _CYCLES_OF_A_STEP - min(row, 1 << 26) * rows
+
+
+def _rows_together(op: ptr32, facts: int, width: int) -> int:
+    """A power of two. Kernels take four pixels at a time."""
+    return 4 if op[STEP_CYCLES] and width & 3 and width < 32 else 1
 
 
 def _is_in_place(op: ptr32) -> int:
