@@ -6,8 +6,10 @@ import pytest
 import sipnn_tools
 from sipnn_tools.board.connection import Emulator
 from support.command import refusal, sipnn
+from support.device import make_pair, save
 from support.interpreters import require
 from support.onnx_models import Model
+from support.sounds import features_program
 
 MACS = [32 * 32 * 8 * 27, 32 * 32 * 8 * 9, 16 * 16 * 12 * 4 * 9, 12 * 5]
 
@@ -81,3 +83,14 @@ def test_a_board_on_a_port_is_timed_and_left_as_it_was(plain):
     # The emulator's clock takes a nanosecond an instruction.
     assert timed["unit"] == "microseconds"
     assert timed["cost"] == pytest.approx(counted["cost"] / 1000, rel=0.05)
+
+
+@pytest.mark.slow
+def test_a_listener_is_counted_once_it_has_a_whole_frame_of_sound(tmp_path):
+    """It skips its first two frames, so a first run of one frame would cost next to nothing."""
+    one, three = (
+        sipnn_tools.bench(save(make_pair(features_program(frames=frames)), tmp_path), on=require("qemu-m4"))
+        for frames in (1, 3)
+    )
+    assert one.cost < three.cost < 3 * one.cost
+    assert all(layer.cost > 0 for layer in three.layers)

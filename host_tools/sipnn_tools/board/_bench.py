@@ -47,19 +47,27 @@ def by_line(net: "Any", clock: "Any", samples: list[bytes], names: tuple[int, ..
     line, read_size, budget, read = names
     proceed = net._proceed
     lines: dict[int, list[int]] = {}
-    current = [0, 0, 0]
+    current = [0, 0, 0, 0]
+    served = False  # the interpreter has read weights or called a kernel, as it would unwatched
+    idle = 0  # what the way out and in again costs, where it does neither
 
     def watched(op: memoryview, table: object, arena: object, weights: object, state: object) -> int:
-        nonlocal current
-        current[0] += clock.stop()
+        nonlocal current, served, idle
+        spent = clock.stop()
+        if served:
+            current[0] += spent
+            current[3] += 1
+        elif lines:
+            idle = min(idle or spent, spent)
         op[budget] = min(op[budget], 0)  # so that native code pauses after each step
         clock.start()
         due = proceed(op, table, arena, weights, state)
         spent = clock.stop()
-        current = lines.get(op[line]) or lines.setdefault(op[line], [0, 0, 0])
+        current = lines.get(op[line]) or lines.setdefault(op[line], [0, 0, 0, 0])
         current[0] += spent
         current[1] += 1
         current[2] += op[read_size] if due == read else 0
+        served = due == read or due >= 0
         clock.start()
         return due
 
@@ -68,4 +76,4 @@ def by_line(net: "Any", clock: "Any", samples: list[bytes], names: tuple[int, ..
         whole_run(net, clock, samples)
     finally:
         net._proceed = proceed
-    return lines
+    return {line: [each[0] - idle * each[3], each[1], each[2]] for line, each in lines.items()}

@@ -26,6 +26,7 @@ from sipnn_tools.pair import find_param
 from sipnn_tools.progress import Progress, quiet
 
 _MOST_RUNS = 20
+_WARMING_RUNS = 3  # after a reset, a front end does less until it has a whole frame of sound
 _SECONDS = 2.0  # after which a timed run is not repeated
 
 Evaluate = Callable[[str], Any]  # an expression over `_bench`'s functions, `net`, `clock` and `samples`
@@ -71,6 +72,8 @@ def bench(
         macs, names = macs_by_line(loaded), _names(loaded.files.param)
         with _evaluating(on, loaded, kernels, progress) as evaluate:
             progress(f"Running on {on}", 0, 1)
+            for _ in range(_WARMING_RUNS * bool(len(loaded.net._state))):
+                evaluate("whole_run(net, clock, samples)")
             total, lines = _best_of_runs(evaluate, 1 if on in EMULATED else _MOST_RUNS)
             kind = evaluate("net.kernels")
         arena = loaded.net.arena_size
