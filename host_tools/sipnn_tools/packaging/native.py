@@ -40,11 +40,8 @@ def linked_functions(file: str, kernels: Sequence[str], cpu: str) -> bytes:
 
 
 def _cycles(target: Target) -> dict[str, int]:
-    """Roughly, for a byte of weights and a pixel. They decide how often a run pauses.
-
-    They are of a core at 125 MHz, and an ESP32 is twice as fast.
-    """
-    integers = 1 if target.desktop or target.mac16 else 2 if target.dsp else 4 if target.divides else 6
+    """Roughly, for a byte of weights and a pixel. They decide how often a run pauses."""
+    integers = 1 if target.desktop else 2 if target.dsp or target.mac16 else 4 if target.divides else 6
     return {"CYCLES": integers, "FLOAT_CYCLES": 2 if target.fpu else 3 * integers}
 
 
