@@ -74,7 +74,7 @@ _CYCLES_OF_A_BYTE_READ = const(5)
 _WORK_OF_AN_OUTPUT = const(6)
 _PIXELS_OF_A_FLOAT_ROW = const(16)
 _MOST_WORK = const(1 << 19)  # times the cycles of any kernel, it stays within 31 bits
-_LONGEST_STEP = const(2 * RUN_CYCLES)  # shorter ones cost a convolution time, as each gathers its inputs
+_LONGEST_STEP = 2 * RUN_CYCLES  # shorter ones cost a convolution time, as each gathers its inputs
 
 
 def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
