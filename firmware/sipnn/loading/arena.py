@@ -35,6 +35,7 @@ class Bounds:
         self.state_size = model.state_size
         self.rows = self.unit = self.units = 0
         self.rows_fed = 0  # that records ask the application for, and no port has yet claimed
+        self.takes_frame = "qframe" in model.kernels
 
     def span(self, at: int, size: int, alignment: int = 4) -> None:
         if at < 0 or size < 0 or at + size > self._end or at % alignment:
