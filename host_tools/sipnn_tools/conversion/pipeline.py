@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sipnn_tools import int8
 from sipnn_tools.board.profiles import Board, load_board
-from sipnn_tools.conversion import flags, remarks
+from sipnn_tools.conversion import flags, pixel_scales, remarks
 from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, drift
 from sipnn_tools.conversion.advice import Remedy, poor_result
 from sipnn_tools.conversion.assembly import Assembled, Assembler, Dtype, can_take_rows
@@ -183,6 +183,7 @@ def convert(
         ports = port_facts(net.net, net.files.metadata)
     timing = estimate(made.lines, made.plan, budgets.board, front.seconds_a_run if front else None)
     warnings = [
+        pixel_scales.misfit(source, pixels) if pixels else None,
         poor_result(accuracy, made, samples, calibrating, attempt) if made.quantised else None,
         *(made.quantised.warnings if made.quantised else ()),
         drift(accuracy, chosen) if source.streams and chosen != "int8" else None,
@@ -194,6 +195,7 @@ def convert(
         remarks.frame_lacks_room(made.needs, budgets),
         remarks.needs_snapshot(made.needs, budgets.board, budgets.reserve),
     ]
+    notes += filter(None, [pixel_scales.assumed(source) if camera and not pixels else None])
     notes += shape_notes + made.program.notes + made.plan.notes
     hint = trials.int8_hint(made) if chosen == "fp32" and dtype is None else None
     notes += filter(None, (remarks.in_romfs(made.needs, budgets.board), hint))
