@@ -1,26 +1,8 @@
 """Joins Fourier transforms of real values into longer ones, for sizes that are no power of two."""
 
 from ..language import ptr32
-from ._fft import turned_imaginary, turned_real
+from ._fft import highest_bit, turned_imaginary, turned_real
 from ._subset import outline
-
-
-def bit_count(value: int) -> int:
-    """Of a value from 0 up."""
-    count = 0
-    if value >> 16:
-        value >>= 16
-        count = 16
-    if value >> 8:
-        value >>= 8
-        count += 8
-    if value >> 4:
-        value >>= 4
-        count += 4
-    if value >> 2:
-        value >>= 2
-        count += 2
-    return count + min(value, 2)
 
 
 @outline
@@ -34,7 +16,7 @@ def join_spectra(
     joined = size // (length * factor)
     each = (length | 1) + 1
     apart = joined * each
-    shift = max(bit_count(factor - 1) - 2, 0)
+    shift = max(highest_bit(factor - 1) - 1, 0)
     for first in range(joined):
         place = 0
         for index in range((length * factor >> 1) + 1):

@@ -2,7 +2,7 @@
 
 from ..language import ptr8, ptr32
 from ..record import WIDTH, Y
-from ._any_size import bit_count
+from ._fft import highest_bit
 from ._float_bits import half_at, store_float
 from ._frames import BINS, TAPS
 from ._subset import outline
@@ -27,7 +27,7 @@ def to_powers(a32: ptr32, first: int, count: int, power: int, exponent: int) -> 
             a32[at] = 0
             a32[at + 1] = _NOTHING
             continue
-        bits = bit_count(a | b)
+        bits = highest_bit(a | b) + 1
         a = (a << 29 - bits) + 16384 >> 15
         b = (b << 29 - bits) + 16384 >> 15
         square = a * a + b * b

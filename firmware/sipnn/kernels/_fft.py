@@ -135,3 +135,18 @@ def turned_imaginary(real: int, imaginary: int, twiddle: int) -> int:
 def times(value: int, factor: int) -> int:
     """value * factor >> 16, within 31 bits."""
     return (value >> 16) * factor + ((value & 0xFFFF) * factor >> 16)
+
+
+def highest_bit(value: int) -> int:
+    """Its place, by which values are scaled for a transform and after it. 0 gives 0."""
+    place = 0
+    if value >> 16:
+        value >>= 16
+        place = 16
+    if value >> 8:
+        value >>= 8
+        place += 8
+    if value >> 4:
+        value >>= 4
+        place += 4
+    return place + (0x3FFFAA50 >> 2 * min(value, 8) & 3)

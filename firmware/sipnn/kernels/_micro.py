@@ -38,18 +38,3 @@ def window_frame(a32: ptr32, out: int, a8: ptr8, at: int, w8: ptr8, window: int)
 
 def _sample(a8: ptr8, at: int) -> int:
     return ((a8[at] | a8[at + 1] << 8) ^ 0x8000) - 0x8000
-
-
-def highest_bit(value: int) -> int:
-    """Its place, for a value above 0."""
-    place = 0
-    if value >> 16:
-        value >>= 16
-        place = 16
-    if value >> 8:
-        value >>= 8
-        place += 8
-    if value >> 4:
-        value >>= 4
-        place += 4
-    return place + (0x3FFFAA50 >> 2 * min(value, 8) & 3)

@@ -2,9 +2,9 @@
 
 from ..language import ptr8, ptr32
 from ..record import WEIGHTS, WIDTH, Y
-from ._any_size import bit_count, join_spectra
+from ._any_size import join_spectra
 from ._bins import store_bands, store_bins, store_pairs, to_powers
-from ._fft import real_fft
+from ._fft import highest_bit, real_fft
 from ._float_bits import half_at
 from ._float_tensor import float_row_at
 from ._frames import BASE, BINS, EXPONENT, LENGTH, POWER, SIZE, TAPS, frame_at, spare_at
@@ -26,7 +26,7 @@ def store_spectrum(op: ptr32, a8: ptr8, a32: ptr32, w8: ptr8, w32: ptr32, row: i
     window = bands + (op[Y + WIDTH] if op[TAPS] else 0) << 2
     at = frame_at(op)
     spare = spare_at(op)
-    exponent += op[EXPONENT] + _windowed(op, a32, w8, window) + bit_count(base) - 1
+    exponent += op[EXPONENT] + _windowed(op, a32, w8, window) + highest_bit(base)
     for part in range(size // base):
         if base > 1:
             real_fft(a32, at + part * (base + 2), spare + part * base, base, w32, table)
@@ -63,7 +63,7 @@ def _windowed(op: ptr32, a32: ptr32, w8: ptr8, window: int) -> int:
     peak = 0
     for at in range(frame, end):
         peak |= abs(a32[at])
-    excess = bit_count(peak) - _FRAME_BITS
+    excess = highest_bit(peak) + 1 - _FRAME_BITS
     down = max(excess, 0)
     up = max(-excess, 0)
     parts = op[SIZE] // op[BASE]

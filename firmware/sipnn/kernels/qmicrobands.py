@@ -2,7 +2,7 @@
 
 from ..language import const, ptr8, ptr32, ptrf
 from ..record import AT, ROW, ROW_END, SCRATCH, WEIGHTS, X2, X, Y
-from ._fft import real_fft
+from ._fft import highest_bit, real_fft
 from ._micro import (
     BANDS,
     EDGES_AT,
@@ -12,7 +12,6 @@ from ._micro import (
     SEEN,
     SLOPES_AT,
     WINDOW_SIZE,
-    highest_bit,
     window_frame,
 )
 from ._subset import outline

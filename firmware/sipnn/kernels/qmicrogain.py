@@ -2,7 +2,8 @@
 
 from ..language import const, ptr8, ptr32, ptrf
 from ..record import ROW, ROW_END, WEIGHTS, X, Y
-from ._micro import BANDS, LOGARITHMS_AT, NOISE, highest_bit
+from ._fft import highest_bit
+from ._micro import BANDS, LOGARITHMS_AT, NOISE
 from ._tensor import row_at
 
 _LN_2 = const(11357)  # of 2 ** 14
