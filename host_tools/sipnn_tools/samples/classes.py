@@ -48,7 +48,7 @@ def class_numbers(
     if answers is None:
         raise SipnnError(
             "the samples do not say which class each is of. Give an .npz with x and y, a CSV with a column "
-            "named label, or a folder with a subfolder of images for each class."
+            "named label, or a folder with a subfolder for each class."
         )
     if answers.shape == (len(samples), count) and answers.dtype.kind in "biuf":
         return answers.argmax(1)

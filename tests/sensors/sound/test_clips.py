@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from sipnn_tools import features
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.progress import quiet
 from sipnn_tools.recordings.reading import read_recordings
@@ -111,7 +112,42 @@ def test_loud_floats_are_clipped_with_a_note(saved):
 def test_a_recorder_that_was_stopped_early_left_a_wrong_length(saved, length):
     path = saved(SOUND)
     path.write_bytes(path.read_bytes()[:40] + length + SOUND.tobytes())
-    assert np.array_equal(read(path)[0][0], SOUND)
+    (found,), notes = read(path)
+    assert np.array_equal(found, SOUND) and "ends sooner than the header says" in notes
+
+
+def test_a_header_that_was_never_filled_in_is_named_as_the_cause(saved):
+    path = saved(SOUND)
+    path.write_bytes(path.read_bytes()[:40] + bytes(4) + SOUND.tobytes())
+    with pytest.raises(SipnnError, match="16,044 bytes, but its header counts no samples"):
+        read(path)
+
+
+def test_a_channel_of_dither_does_not_halve_the_level(saved):
+    (found,), notes = read(saved(np.stack([SOUND % 3 - 1, SOUND], 1)))
+    assert np.array_equal(found, SOUND) and "silent are left out" in notes
+
+
+def test_a_phones_recordings_are_not_passed_over_in_silence(saved, tmp_path):
+    for name in ("a.m4a", "b.M4A"):
+        (tmp_path / name).write_bytes(b"\0\0\0\x20ftypM4A ")
+    with pytest.raises(SipnnError, match=r"format of a\.m4a, b\.M4A\. Export"):
+        read(tmp_path)
+    saved(SOUND, name="a.wav")
+    assert "format of b.M4A. Such files are left out" in read(tmp_path)[1]
+
+
+def test_a_file_beside_the_classes_is_named(saved, tmp_path):
+    for name in ("no/a.wav", "yes/a.wav", "try.wav"):
+        saved(SOUND, name=name)
+    assert "do not count as classes, because of try.wav" in read(tmp_path)[1]
+
+
+@pytest.mark.parametrize("audio", ["micro-speech", "mlperf-kws"])
+def test_features_refuses_a_recording_that_would_give_no_row(audio):
+    assert len(features([SOUND[:480], SOUND[:799]], audio=audio)) == 2
+    with pytest.raises(SipnnError, match="479 samples at 16,000 Hz, too few for one frame"):
+        features([SOUND, SOUND[:479]], audio=audio)
 
 
 def test_folders_name_classes_and_notes_name_files(saved, tmp_path):
@@ -168,7 +204,10 @@ def test_what_is_no_sound_is_refused_by_name(saved, tmp_path):
         read(tmp_path)
     with pytest.raises(SipnnError, match="no such file"):
         read(tmp_path / "a.wav")
-    for content in (b"", b"<html>", SOUND.tobytes(), saved(SOUND).read_bytes()[:30]):
+    (tmp_path / "a.wav").touch()
+    with pytest.raises(SipnnError, match=r"a\.wav is an empty file"):
+        read(tmp_path)
+    for content in (b"<html>", SOUND.tobytes(), saved(SOUND).read_bytes()[:30]):
         (tmp_path / "a.wav").write_bytes(content)
         with pytest.raises(SipnnError, match=r"cannot read a\.wav as sound"):
             read(tmp_path)

@@ -93,6 +93,11 @@ class Sound(FrontEnd):
         found = Recordings([])
         for clip in clips.each:
             runs, remark = self.cut(clip.samples)
+            if self.alone and len(runs) < self.runs_to_fill:
+                raise SipnnError(
+                    f"{clip.name or clips.source} has {len(clip.samples):,} samples at "
+                    f"{self.framing.rate:,} Hz, too few for one frame. Leave it out, or add silence."
+                )
             found.each.append(Recording(clip.name, [self._as_sensor(run) for run in runs], clip.answer))
             if remark:
                 clips.remarks[remark].append(clip.name)

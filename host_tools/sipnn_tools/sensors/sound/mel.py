@@ -20,7 +20,7 @@ from sipnn_tools.sensors.sound.mel_tables import bank_of, cepstral_gains, doubli
 from sipnn_tools.sensors.sound.waveform import FULL_SCALE, Waveform
 from sipnn_tools.sensors.spectra import pack_spectrum
 
-_PRESETS = {
+PRESETS = {
     "mlperf-kws": """
         convention = "tensorflow"
         sample_rate = 16000
@@ -39,7 +39,7 @@ _MOST_LEVEL = 0xFFFF
 
 def front_end(options: SensorOptions, slot: Slot | None) -> FrontEnd:
     assert options.audio is not None
-    keys = read_keys(_PRESETS.get(options.audio, options.audio))
+    keys = read_keys(PRESETS.get(options.audio, options.audio))
     if keys.get("convention") == "waveform":
         return Waveform(options, slot, keys)
     return Mel(options, slot, mel_settings(keys))
@@ -49,7 +49,7 @@ class Mel(Sound):
     """Logarithms are held as levels above their floor, so a window of zeros stands for silence."""
 
     def __init__(self, options: SensorOptions, slot: Slot | None, settings: MelSettings) -> None:
-        self.settings = settings
+        self.settings, self._for_training = settings, slot is None
         hop, rate = settings.hop_length, settings.sample_rate
         self._first = (settings.span - settings.win_length) // 2 - settings.lead  # of a clip's first window
         self._earlier = int(settings.preemphasis > 0)  # samples that a frame needs from before its window
@@ -110,7 +110,11 @@ class Mel(Sound):
 
     def cut(self, samples: Pcm) -> tuple[Pcm, str]:
         if not self.alone:
-            return super().cut(samples)
+            runs, remark = super().cut(samples)
+            if self._for_training and not self.streams and len(runs) > 1:
+                several = "each whole clip gives a row, so there are more rows than recordings"
+                remark = "; ".join(filter(None, [several, remark]))
+            return runs, remark
         # After the runs that are dropped, each gives one of the library's frames, and the last its last.
         settings, hop = self.settings, self.framing.hop
         frames = settings.frames_in(len(samples))

@@ -55,9 +55,9 @@ _KEYS = {
     "full_scale": _number(1e-3, 2**31),
     "clip_samples": _whole(2, 1 << 24),
     "preemphasis": _number(0, 1),
-    "n_fft": _whole(4, MOST_POINTS),
+    "n_fft": _whole(4, MOST_POINTS) | _NONE,
     "win_length": _whole(2, MOST_POINTS) | _NONE,
-    "hop_length": _whole(1, 1 << 16),
+    "hop_length": _whole(1, 1 << 16) | _NONE,
     "window": _one_of("hann", "hamming", "blackman", "bartlett", "boxcar"),
     "periodic": _FLAG,
     "center": _FLAG,
@@ -100,6 +100,8 @@ _OTHER_NAMES = {
     "upper_edge_hertz": "f_max",
 }
 _OTHER_WORDS = {"hann_window": "hann", "hamming_window": "hamming", "rectangular": "boxcar"}
+# Arguments of the libraries whose nearest key means something else.
+_FIXED = ("dtype", "num_spectrogram_bins", "n_stft", "onesided", "pad")
 _IN_SAMPLES = ("n_fft", "win_length", "hop_length", "clip_samples")
 
 
@@ -135,6 +137,8 @@ def _key(name: str) -> str:
     key = _OTHER_NAMES.get(name.lower(), name.lower())
     if key in _KEYS:
         return key
+    if key in _FIXED:
+        raise refusal(f"{name} cannot be set. If you trained with its usual value, leave it out.")
     if near := difflib.get_close_matches(key, [*_KEYS, *_OTHER_NAMES], 3):
         raise refusal(f"{name!r} is no key. Did you mean {' or '.join(near)}?")
     raise refusal(f"{name!r} is no key. There are {', '.join(_KEYS)}.")

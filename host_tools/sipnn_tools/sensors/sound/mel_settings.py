@@ -8,6 +8,7 @@ from sipnn_tools.sensors.sound.mel_keys import CONVENTIONS, MOST_BANDS, refusal
 Keys = dict[str, Any]
 
 _DECIBELS = ("power_to_db", "amplitude_to_db")
+_NONE_IS_DEFAULT = ("n_fft", "win_length", "hop_length", "f_max")
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,9 @@ def mel_settings(given: Keys) -> MelSettings:
     given = _by_first_names(given)
     stated = {key: value for key, value in given.items() if value != "none"}
     defaults = _DEFAULTS[given["convention"]](stated)
-    # As in the libraries, None leaves these to their defaults.
-    given = {
-        key: value for key, value in given.items() if key in stated or key not in ("win_length", "f_max")
-    }
+    if given["convention"] == "librosa" and given.get("hop_length") == "none":
+        defaults["hop_length"] = max(stated.get("win_length", defaults["n_fft"]) // 4, 1)  # as its stft
+    given = {key: value for key, value in given.items() if key in stated or key not in _NONE_IS_DEFAULT}
     keys = defaults | _log_defaults(defaults | given) | given
     names_known = {field.name for field in fields(MelSettings)}
     values: Keys = {key: None if keys[key] == "none" else keys[key] for key in names_known & keys.keys()}

@@ -11,7 +11,7 @@ from sipnn_tools.sensors.front_end import SensorOptions
 from sipnn_tools.sensors.sound.base import Framing, Sound
 
 _RATE = 16000
-_HOPS = {"micro-wake-word": 160, "micro-speech": 320}
+HOPS = {"micro-wake-word": 160, "micro-speech": 320}
 _LOWEST, _HIGHEST = 125, 7500  # Hz
 _STRENGTH, _OFFSET, _GAIN_BITS = 0.95, 80, 21
 # Models take 0 to 26 in 255 steps, and on a board 666 of the front end's units make 256 of those.
@@ -21,7 +21,7 @@ _BANDS_WORK, _GAIN_WORK = 30000, 4000
 
 
 def front_end(options: SensorOptions, slot: Slot | None) -> Sound:
-    return _Micro(options, slot, Framing(_RATE, WINDOW_SIZE, _HOPS[str(options.audio)], BANDS))
+    return _Micro(options, slot, Framing(_RATE, WINDOW_SIZE, HOPS[str(options.audio)], BANDS))
 
 
 class _Micro(Sound):
@@ -41,6 +41,10 @@ class _Micro(Sound):
             return overlap * self.alone
         streams = self.stride == self.frames and size <= _LONGEST_STEP
         return overlap + -overlap % (size if streams else self.framing.hop)
+
+    def describe(self) -> str:
+        square = self.frames == BANDS and BANDS in self.slot.shape
+        return super().describe() + f"; of the model's two axes of {BANDS}, the first gets time" * square
 
     def add_layers(self, chain: Chain, feed: Feed) -> None:
         frames, hop = self.stride, self.framing.hop
