@@ -48,8 +48,13 @@ def make_sounds() -> None:
 
 def read(path: Path) -> np.ndarray:
     """The half second round its loudest moment."""
-    channels, rate = soundfile.read(path, always_2d=True)
-    samples = soxr.resample(channels[:, 0], rate, RATE)
+    try:
+        channels, rate = soundfile.read(path, always_2d=True)
+    except soundfile.LibsndfileError as error:
+        raise SystemExit(f"{path}: {error.error_string} Remove it, or export it again as WAV.") from None
+    if len(channels) < rate / 100:
+        raise SystemExit(f"{path} holds next to no sound. Remove it, or record it again.")
+    samples = soxr.resample(channels[:, channels.std(0).argmax()], rate, RATE)  # one may be silent
     samples = np.pad(samples, (0, max(CLIP - len(samples), 0)), "reflect")
     start = np.clip(np.abs(samples).argmax() - CLIP // 2, 0, len(samples) - CLIP)
     return np.rint(32768 * samples[start : start + CLIP]).clip(-32768, 32767).astype(np.int16)
@@ -97,7 +102,7 @@ def as_onnx(model: MLPClassifier) -> onnx.ModelProto:
 def main() -> None:
     if not SOUNDS.exists():
         make_sounds()
-    paths = sorted(SOUNDS.glob("*/*.[wW][aA][vV]"))
+    paths = sorted(SOUNDS.glob("[!.]*/[!.]*.[wW][aA][vV]"))  # macOS leaves hidden files
     counts = Counter(path.parent.name for path in paths)
     if "background" not in counts or len(counts) < 2 or min(counts.values()) < 4:
         raise SystemExit(f"sounds/ needs 4 WAV files or more of background and of each class: {dict(counts)}")

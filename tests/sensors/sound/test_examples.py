@@ -55,6 +55,17 @@ def trained(tmp_path_factory):
     return folder
 
 
+def test_training_reads_files_as_people_have_them(trained, tmp_path):
+    read = runpy.run_path(EXAMPLES / "train.py")["read"]
+    clap, path = trained / "sounds/clap/0.wav", tmp_path / "a.wav"
+    soundfile.write(path, np.outer(soundfile.read(clap)[0], [0, 1]), 16000, "FLOAT")
+    assert np.array_equal(read(path), read(clap))
+    for size in (0, 44):
+        path.write_bytes(clap.read_bytes()[:size])
+        with pytest.raises(SystemExit, match=r"a\.wav.* Remove it"):
+            read(path)
+
+
 def listener(trained, **options):
     files = {"calibration": trained / "sounds", "labels": trained / "labels.txt"}
     return sipnn_tools.convert(trained / "sounds.onnx", audio="micro-speech", **files, **options).pair
