@@ -22,6 +22,7 @@ from sipnn_tools.recordings.model_inputs import as_samples
 from sipnn_tools.recordings.reading import read_recordings
 from sipnn_tools.samples import Data, Pixels, Samples, TableLayout, are_pictures, load_samples
 from sipnn_tools.samples.loading import SCALE_ADVICE
+from sipnn_tools.samples.ranges import misfit
 from sipnn_tools.sensors.attaching import run_size
 from sipnn_tools.sensors.choice import front_end
 from sipnn_tools.sensors.front_end import FrontEnd, SensorOptions
@@ -142,7 +143,15 @@ class Inputs:
             return samples
         runs = next(each.runs for each in recordings.each if each.runs)
         self.example = self.example or runs[len(runs) // 2]
-        return as_samples(front, recordings, source.streams, most and min(most, _MOST_RUNS), self.progress)
+        samples = as_samples(front, recordings, source.streams, most and min(most, _MOST_RUNS), self.progress)
+        # The original clips what the converted model does, so their difference would not show this.
+        port = source.graph.inputs[0]
+        known = source.graph.quantisation.get(port.tensor)
+        if known and (
+            note := misfit(port.name, samples.inputs[0], known.scale, known.zero_point, "the features")
+        ):
+            samples.notes.append(f"{note} Is the front end set as it was in training?")
+        return samples
 
     def noise(self) -> Samples:
         return self.source.random_samples(self.pixels is not None)

@@ -7,6 +7,8 @@ import pytest
 
 from sipnn_tools import SipnnError, convert, features
 from sipnn_tools.sensors.sound import mel_keys
+from sipnn_tools.sensors.sound.mel import PRESETS
+from sipnn_tools.sensors.sound.mel_settings import mel_settings
 from support.boards import ROOT
 from support.spectrograms import CLIP, passing_on, saved
 
@@ -22,6 +24,7 @@ TORCH = 'convention = "torchaudio"\n'
         TF.upper(),
         TF.replace("480", "480.0  # 30 ms").replace('"', "'"),
         TF.replace("frame_length", "win_length").replace("frame_step", "hop_length"),
+        TF + 'fft_length = "none"',
         TF + 'window_fn = "hann_window"\nupper_edge_hertz = "None"',
     ],
 )
@@ -39,6 +42,7 @@ def test_other_spellings_give_the_same_numbers(tmp_path, text):
         ('convention = "kaldi"', '"kaldi", but must be one of "tensorflow"'),
         ('convention = "tensorflow"', "frame_length and frame_step are needed"),
         (TF + "n_mel = 40", "Did you mean n_mels"),
+        (TF + "num_spectrogram_bins = 257", "cannot be set"),
         (TF + "hop_length = 320", "frame_step and hop_length are the same setting"),
         (TF + "fft_length = 256", "480 samples, but n_fft is only 256"),
         (TF + "upper_edge_hertz = 7600", "7600 Hz, above half the sample_rate of 8000"),
@@ -80,6 +84,27 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, text, message):
 def test_a_front_end_that_does_not_suit_the_model_is_refused(tmp_path, text, shape, stride, message):
     with pytest.raises(SipnnError, match=message):
         convert(passing_on(tmp_path, *shape), audio=saved(tmp_path, text), stride=stride, dtype="fp32")
+
+
+@pytest.mark.parametrize(("library", "hop"), [("librosa", 100), ("torchaudio", 200)])
+def test_a_hop_of_none_is_the_librarys(library, hop):
+    text = f'convention = "{library}"\nwin_length = 400\nhop_length = "none"'
+    assert mel_settings(mel_keys.read_keys(text)).hop_length == hop
+
+
+def test_features_says_when_a_recording_gives_several_clips(tmp_path, caplog):
+    audio = saved(tmp_path, TF + "clip_samples = 800")
+    assert len(features(CLIP[:800], audio=audio)) == 1 and not caplog.text
+    assert len(features(CLIP[:1600], audio=audio)) == 2 and "more rows than recordings" in caplog.text
+
+
+def test_features_beyond_a_quantised_inputs_range_are_noted(shared, tmp_path):
+    def notes(audio):
+        sound = shared / "speech/yes_1000ms.wav"
+        return " ".join(convert(shared / "kws/model_int8.tflite", audio=audio, validation=sound).notes)
+
+    unscaled = saved(tmp_path, PRESETS["mlperf-kws"] + "full_scale = 32768")
+    assert "their values were clipped" in notes(unscaled) and "clipped" not in notes("mlperf-kws")
 
 
 def test_the_docs_name_every_key():
