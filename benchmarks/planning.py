@@ -62,6 +62,8 @@ def converted(folder: Path, **options: Any) -> Conversion:
 def on_m4(result: Conversion, data: bytes) -> list[int]:
     """A run's instructions, the heap in use beside the arena, and the output's CRC."""
     with load_here(result.pair) as net, staged("qemu-m4", net.files, files={"input": data}) as device:
+        device.exec(f"import sipnn; sipnn.save_snapshot({PARAM!r})")  # as a deploy does
+        device.reset()
         return [int(word) for word in device.exec(MEASURE).split()]
 
 
