@@ -23,9 +23,10 @@ class ArenaLock:
         # Without threads a flag will do, as a callback ends before what it interrupted goes on. This list's
         # order is that flag, since its methods are much quicker to call than any in Python.
         flag = [True, False]
+        reverse = flag.reverse
         self._acquire = thread_lock.acquire if thread_lock else flag.index
-        self._release = thread_lock.release if thread_lock else flag.reverse
-        self._if_acquired = _refuse, flag.reverse
+        self._release = thread_lock.release if thread_lock else reverse
+        self._if_acquired = _refuse, reverse
 
     def __enter__(self) -> None:
         # Ctrl-C takes effect at a jump, so one after acquiring could leave the lock held for good.

@@ -64,14 +64,12 @@ class Loading:
         if not header or verify == "never":
             return
         # The id is the CRC of all the contents. Those of the blocks show where a fault lies.
-        if verify == "always" or not self._matches_id(header):
+        expected = header.id_high << 16 | header.id_low
+        if verify == "always" or crc_of(self.source, header.contents_size, self.block) != expected:
             checked = import_part("loading.weight_checks").CheckedSource(self.source, header, self.block)
             if verify == "always":
                 still_used.append("loading")
                 self.source = checked
-
-    def _matches_id(self, header: "Header") -> bool:
-        return crc_of(self.source, header.contents_size, self.block) == header.id_high << 16 | header.id_low
 
     def read(self, verify: str, input_shape: "Any", trusts_snapshot: bool) -> "tuple[Model, Source]":
         with self:

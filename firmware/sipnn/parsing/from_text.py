@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from ..loading.loader import Loading
     from ..loading.model import Port
 
-_BINARY_MAGIC = b"\xdd\x85\x76\x00"
-
 
 def model_from_text(loading: "Loading", verify: str, input_shape: "Any") -> Model:
     check_param(loading)
@@ -33,7 +31,7 @@ def check_param(loading: "Loading") -> None:
     file = loading.file = loading.file or open_file(loading.path)
     import_early(file)
     file.seek(0)
-    binary = file.read(4) == _BINARY_MAGIC
+    binary = file.read(4) == b"\xdd\x85\x76\x00"  # 7767517
     loading.params = import_part("stock.binary").BinaryParamDict(file) if binary else ParamDict(Lines(file))
     check_blobs(loading.params)
     loading.header = None if binary else read_header(loading.params)
