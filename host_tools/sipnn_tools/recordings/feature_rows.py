@@ -20,6 +20,7 @@ from sipnn_tools.sensors.front_end import FrontEnd, Recordings, SensorOptions
 from sipnn_tools.sensors.motion import front_end
 from sipnn_tools.sensors.motion.series import Series, Wanted, holds, read_series
 from sipnn_tools.sensors.motion.statistics import results_of
+from sipnn_tools.sensors.sound import front_end_alone
 
 
 def features(
@@ -44,14 +45,15 @@ def features(
     if options is None or (options.audio is None and not (options.features and options.window)):
         raise SipnnError("features() needs audio=..., or features=... and window=...")
     layout = TableLayout.given(columns, None, header)
-    front, found = (_of_motion if options.audio is None else _of_sound)(_sources(data), options, layout)
+    sound = options.audio is not None
+    front, found = (_of_sound if sound else _of_motion)(_sources(data, sound), options, layout)
     for note in found.notes:
         logging.getLogger("sipnn_tools").warning(note)
     rows = [each[front.runs_to_fill - 1 :] for each in model_inputs(front, found.each)]
     return np.concatenate(rows).reshape(-1, front.slot.size)
 
 
-def _sources(data: Data | ArrayLike) -> Data:
+def _sources(data: Data | ArrayLike, sound: bool) -> Data:
     """A list of numbers or of rows is one recording, as is whatever NumPy can make an array of."""
     if isinstance(data, str | os.PathLike):
         return data
@@ -63,14 +65,14 @@ def _sources(data: Data | ArrayLike) -> Data:
     try:
         return np.asarray(data)
     except ValueError:
+        if sound and isinstance(data, list | tuple):  # clips of several lengths
+            return list(data)
         raise SipnnError(
             "the rows of the data differ in length. Give recordings as [steps, channels]."
         ) from None
 
 
 def _of_sound(data: Data, options: SensorOptions, layout: TableLayout) -> tuple[FrontEnd, Recordings]:
-    from sipnn_tools.sensors.sound import front_end_alone  # only sound needs its libraries
-
     front = front_end_alone(options)
     return front, read_recordings(front, data, layout)
 

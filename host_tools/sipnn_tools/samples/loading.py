@@ -17,6 +17,7 @@ from sipnn_tools.progress import Progress, quiet
 from sipnn_tools.samples.arrays import read_arrays
 from sipnn_tools.samples.images import is_image, read_images
 from sipnn_tools.samples.model import Array, Pixels, Samples, Slot
+from sipnn_tools.samples.sound_files import holds_sound
 from sipnn_tools.samples.tables import TableLayout, read_table
 
 Source = str | os.PathLike[str] | Array
@@ -124,6 +125,11 @@ def _read(
             samples = Samples([np.asarray(source)])
         elif not (path := Path(source)).exists():
             raise SipnnError("there is no such file or folder.")
+        elif holds_sound(path) and not (path.is_dir() and any(map(is_image, path.rglob("*")))):
+            raise SipnnError(
+                "this is sound, but the model has no front end for it. Convert the model with --audio, "
+                "and the settings that it was trained with."
+            )
         elif are_pictures(path):
             samples = read_images(path, slots[0], progress, most)
         elif path.suffix.lower() in _ARRAYS:
