@@ -35,13 +35,11 @@ from sipnn_tools.samples import (
 )
 from sipnn_tools.samples.loading import sources_of
 from sipnn_tools.samples.model import Array
+from sipnn_tools.samples.ranges import misfit
 from sipnn_tools.samples.raw_files import is_raw_file, read_runs
 from sipnn_tools.sensors.choice import stored_front_end
 from sipnn_tools.sensors.front_end import FrontEnd, Recording
 from sipnn_tools.wording import listed
-
-_MOST_CLIPPED = 0.02  # of an input's values, before a note
-_FEWEST_LEVELS = 3
 
 
 @dataclass(frozen=True)
@@ -207,21 +205,9 @@ def _replayed(net: HostNet, data: Data, scale: Pixels | None) -> Samples:
 
 
 def _scale_note(tensor: Any, values: Floats) -> str | None:
-    """Samples that were not scaled as in calibration would give wrong answers in silence."""
     if tensor.dtype != "uint8":
         return None
-    levels = in_stored_order(tensor, values) / np.float32(tensor.scale) + np.float32(tensor.zero_point)
-    clipped = np.mean((levels < -1) | (levels > 256))
-    if clipped > _MOST_CLIPPED:
-        effect = f"{clipped:.0%} of their values were clipped"
-    elif (
-        np.ptp(values) > 0 and np.abs(levels - tensor.zero_point).max() < _FEWEST_LEVELS and values.size > 16
-    ):
-        effect = "they were rounded to almost nothing"
-    else:
-        return None
-    ends = np.multiply(np.subtract([[0], [255]], tensor.zero_point), tensor.scale)
-    return (
-        f"Input {tensor.name!r} was calibrated for {ends.min():.3g} to {ends.max():.3g}, but the samples go "
-        f"from {values.min():.3g} to {values.max():.3g}, so {effect}. Are they scaled as in training?"
+    note = misfit(
+        tensor.name, in_stored_order(tensor, values), tensor.scale, tensor.zero_point, "the samples"
     )
+    return note and f"{note} Are they scaled as in training?"
