@@ -1,7 +1,7 @@
 """Rows of a camera's frame to rows of a smaller or larger image.
 
-In place of weights it gets READ_SIZE rows of the frame, from row READ_AT on. Between the calls for one band,
-the scratch keeps the sums of a row that is not finished.
+In place of weights it gets READ_SIZE rows of the frame, from row READ_AT on, and moves READ_AT past them.
+Between the calls for one band, the scratch keeps the sums of a row that is not finished.
 """
 
 from ..language import ptr8, ptr32, ptrf
@@ -42,6 +42,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
             if row == bottom - 1:
                 divide_gains(op, a32, bottom - top)
                 _write_row(op, a32, sums, a8, row_at(op, Y, y))
+    op[READ_AT] = first + op[READ_SIZE]
 
 
 def _add_row(op: ptr32, a32: ptr32, sums: int, w8: ptr8, row: int) -> None:

@@ -37,7 +37,7 @@ from ..record import (
     Y,
 )
 from ._frame_bytes import FrameBytes
-from .rows import read_row
+from .rows import wrong_row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -130,12 +130,15 @@ class _Frames:
         read_rows, view = self._read_rows, self._net.inputs[0]._rows[0]
         op[WEIGHTS] = op[X + AT]
         op[READ_SIZE] = 1
-        start, end = self._next, _rows_needed(op)
-        again = op[ROW] and op[STEP] < 1 << PLACE_BITS  # the row that was read last may serve again
-        for row in range(start - again, end):
-            if row >= start:
-                read_row(read_rows, view, row)
-            op[READ_AT] = row
+        op[READ_AT] = start = self._next
+        end, size = _rows_needed(op), len(view)
+        if op[ROW] and op[STEP] < 1 << PLACE_BITS:  # the row that was read last may serve again
+            op[READ_AT] = start - 1
+            kernel(op, arena, words, words, arena, arena, arena)
+        for row in range(start, end):
+            count = read_rows(view)
+            if count != size and count is not None:
+                raise wrong_row(count, row, size)
             kernel(op, arena, words, words, arena, arena, arena)
         self._next = end
 

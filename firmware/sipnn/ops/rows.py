@@ -6,7 +6,6 @@ from ..record import ROW, ROW_END
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from ..loading.arena import Bounds
     from ..net import Net
@@ -19,15 +18,13 @@ def check(bounds: "Bounds") -> None:
 
 def row_views(bounds: "Bounds", height: int, ring: memoryview, row: int) -> list[memoryview]:
     """Only one port can have a ring, and exactly its rows must be asked for, unless `qframe` asks."""
-    require(bounds.rows_fed == height or (not bounds.rows_fed and len(ring) == row))
-    bounds.rows_fed = 0
+    require(bounds.rows_fed == height or (bounds.takes_frame and not bounds.rows_fed and len(ring) == row))
+    bounds.rows_fed, bounds.takes_frame = 0, False
     return [ring[start : start + row] for start in range(0, len(ring), row)]
 
 
-def read_row(read_rows: "Any", view: memoryview, row: int) -> None:
-    count = read_rows(view)
-    if count is not None and count != len(view):
-        raise ValueError("read_rows gave %s bytes of row %d, which has %d" % (count, row, len(view)))
+def wrong_row(count: object, row: int, size: int) -> ValueError:
+    return ValueError("read_rows gave %s bytes of row %d, which has %d" % (count, row, size))
 
 
 class _Rows:
@@ -43,7 +40,10 @@ class _Rows:
         if not callable(read_rows):
             raise ValueError("this model reads its input in rows: call run(read_rows)")
         for row in range(op[ROW], op[ROW_END]):
-            read_row(read_rows, self._views[row % len(self._views)], row)
+            view = self._views[row % len(self._views)]
+            count = read_rows(view)
+            if count is not None and count != len(view):
+                raise wrong_row(count, row, len(view))
 
 
 def bind(net: "Net") -> "Callable[..., None]":

@@ -6,10 +6,13 @@ from functools import cache
 import numpy as np
 import pytest
 
+import sipnn
+from sipnn.loading import binding
 from sipnn_tools.board.connection import connect
 from sipnn_tools.sensors.camera.formats import FORMATS
 from support.boards import PRELUDE, ask
-from support.device import deployed, make_pair, run_here
+from support.device import deployed, make_pair, run_here, save
+from support.echoes import echo_pair
 from support.frames import alone, camera, noise_frame, random_camera_program
 from support.interpreters import require
 
@@ -177,3 +180,15 @@ def test_the_net_has_no_copy_of_a_frame_and_lets_go_of_it():
             before = ask(device, "gc.collect() or gc.mem_free()")
             device.exec(f"frame = bytearray(320 * 240)\n{run}\ndel frame")
             assert ask(device, "gc.collect() or gc.mem_free()") > before - 2000, run
+
+
+def test_only_a_frame_s_port_may_hold_a_single_row(tmp_path, monkeypatch):
+    place = binding.place
+
+    def with_a_ring(tensor, port, bounds):
+        place(tensor, (*port[:2], 1, *port[3:]) if tensor in tensor._net.outputs else port, bounds)
+
+    monkeypatch.setattr(binding, "place", with_a_ring)
+    for each in (pair(), echo_pair((4, 4))):
+        with pytest.raises(sipnn.DamagedModelError):
+            sipnn.load(save(each, tmp_path))

@@ -48,6 +48,7 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
             if row == bottom - 1:
                 divide_gains(op, a32, bottom - top)
                 _write_row(op, sums, end, skip(a8, row_at(op, Y, y)))
+    op[READ_AT] = first + op[READ_SIZE]
 
 
 @outline
