@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from command_line import models_parser
+from command_line import print_tables
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -102,16 +102,5 @@ def model_rows(models: Path) -> Iterator[list[str]]:
         yield [name, f"{made.arena_size:,}", f"{made.heap_left - len(frame):,}", f"{count / 1e6:.1f} M"]
 
 
-def main() -> None:
-    tables = {"error": error_rows, "speed": speed_rows, "models": model_rows}
-    parser = models_parser(__doc__)
-    parser.add_argument("--only", choices=tables)
-    arguments = parser.parse_args()
-    for name in [arguments.only] if arguments.only else tables:
-        for index, row in enumerate(tables[name](arguments.models)):
-            print("|", " | ".join(row), "|" + f"\n{'|---' * len(row)}|" * (index == 0), flush=True)
-        print()
-
-
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, error=error_rows, speed=speed_rows, models=model_rows)

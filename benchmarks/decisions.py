@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from command_line import models_parser
+from command_line import models_parser, print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -22,7 +22,7 @@ from support.detectors import grid_candidates, plain_boxes
 from support.device import deployed
 
 CORES = {"M4": "qemu-m4", "M0+": "qemu-m0", "RV32": "qemu-rv32", "Xtensa": "qemu-xtensa"}
-ANCHORS = [0.076, 0.259, 0.163, 0.414, 0.235, 0.703, 0.427, 0.716, 0.748, 0.857]  # yolo_lc_192's
+ANCHORS = [0.076, 0.259, 0.163, 0.414, 0.235, 0.703, 0.427, 0.716, 0.748, 0.857]  # yolo_lc_192's, in cells
 
 MEASURE = """
 import emulator, gc, micropython, sipnn
@@ -93,8 +93,7 @@ def rows(models: Path, folder: Path) -> Iterator[list[str]]:
 def main() -> None:
     models = models_parser(__doc__).parse_args().models
     with tempfile.TemporaryDirectory() as folder:
-        for index, row in enumerate(rows(models, Path(folder))):
-            print("|", " | ".join(row), "|" + f"\n{'|---' * len(row)}|" * (index == 0), flush=True)
+        print_table(rows(models, Path(folder)))
 
 
 if __name__ == "__main__":

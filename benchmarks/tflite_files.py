@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from command_line import models_parser
+from command_line import print_tables
 from PIL import Image
 from run import BUILDS, first_sample, locked_runs
 
@@ -127,18 +127,5 @@ def speed_rows(models: Path) -> Iterator[list[str]]:
         yield [name, *(f"{ours:,} ({ours / twin:.3f})" for ours, twin in zip(*counts, strict=True))]
 
 
-def main() -> None:
-    tables = {"results": result_rows, "speed": speed_rows}
-    parser = models_parser(__doc__)
-    parser.add_argument("--only", choices=tables)
-    arguments = parser.parse_args()
-    if not arguments.models.is_dir():
-        parser.error(f"there is no folder {arguments.models}")
-    for name in [arguments.only] if arguments.only else tables:
-        for index, row in enumerate(tables[name](arguments.models)):
-            print("|", " | ".join(row), "|" + f"\n{'|---' * len(row)}|" * (index == 0), flush=True)
-        print()
-
-
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, results=result_rows, speed=speed_rows)
