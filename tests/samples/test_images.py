@@ -111,3 +111,16 @@ def test_fourteen_bits_and_further_frames_are_noted(tmp_path):
     values, notes = grey_with_notes(tmp_path)
     assert "a.png, the 16-bit pixels are very dark" in notes and "b.tif, only the first" in notes
     assert np.array_equal(values[1], GREY)
+
+
+def test_photos_that_cannot_be_read_are_named_and_never_skipped_in_silence(tmp_path):
+    (tmp_path / "IMG_1.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    for path in (tmp_path, tmp_path / "IMG_1.HEIC"):
+        with pytest.raises(SipnnError, match="HEIC files cannot be read"):
+            pixels(path)
+    image = Image.fromarray(COLOUR)
+    image.save(tmp_path / "a.jfif")
+    image.save(tmp_path / "b.jpg", "MPO", save_all=True, append_images=[image])  # as phones add a gain map
+    samples = load_samples(tmp_path, [HWC], takes_pixels=True)
+    (note,) = samples.notes
+    assert samples.names == ["a.jfif", "b.jpg"] and "leaves out IMG_1.HEIC" in note

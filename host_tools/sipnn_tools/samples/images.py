@@ -18,7 +18,8 @@ from sipnn_tools.wording import listed
 
 T = TypeVar("T")
 
-_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+_USUAL = (".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+_SUFFIXES = (*_USUAL, ".avif", ".dng", ".heic", ".heif", ".jfif")  # Pillow cannot read all of these
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 _FULL_WHITE = 65535
 _DARK = 65  # of 255; 14 bits of 16 stay below it
@@ -50,7 +51,8 @@ def read_pictures(
     folder = path if path.is_dir() else path.parent
     names = files_in(path, _SUFFIXES) if path.is_dir() else [Path(path.name)]
     if not names:
-        raise SipnnError(f"the folder holds no images ({', '.join(_SUFFIXES)}).")
+        raise SipnnError(f"the folder holds no images ({', '.join(_USUAL)}).")
+    names, notes = _readable(names)
     found, names = len(names), evenly_spread(names, most)
     made = []
     white = _white_level(folder, names)
@@ -63,8 +65,22 @@ def read_pictures(
             remarked[remark].append(name.as_posix())
         progress("Reading images", index + 1, len(names))
     answers = np.array(classes) if (classes := classes_of(names)) else None
-    notes = [f"in {listed(which, 3)}, " * path.is_dir() + f"{remark}." for remark, which in remarked.items()]
+    notes += [f"in {listed(which, 3)}, " * path.is_dir() + f"{remark}." for remark, which in remarked.items()]
     return made, Samples([], answers, [name.as_posix() for name in names], True, found - len(names), notes)
+
+
+def _readable(names: list[Path]) -> tuple[list[Path], list[str]]:
+    """With a note on the others."""
+    known = Image.registered_extensions()
+    others = [name for name in names if name.suffix.lower() not in known]
+    if not others:
+        return names, []
+    kinds = " and ".join(sorted({name.suffix[1:].upper() for name in others}))
+    problem = f"{kinds} files cannot be read. Export them as JPEG or PNG."
+    if len(others) == len(names):
+        raise SipnnError(problem)
+    note = f"it leaves out {listed([name.as_posix() for name in others], 3)}, as {problem}"
+    return [name for name in names if name.suffix.lower() in known], [note]
 
 
 @contextmanager
@@ -92,7 +108,8 @@ def _white_level(folder: Path, names: list[Path]) -> int:
 def _upright(opened: Image.Image, with_alpha: bool, white: int) -> tuple[Image.Image, list[str]]:
     """In 8 bits, with what was decided on the way."""
     deep = opened.mode.startswith("I") or any(";16" in str(tile.args) for tile in getattr(opened, "tile", ()))
-    remarks = ["only the first of several frames is read"] * (getattr(opened, "n_frames", 1) > 1)
+    several = getattr(opened, "n_frames", 1) > 1 and opened.format != "MPO"  # a phone's JPEG, with its extras
+    remarks = ["only the first of several frames is read"] * several
     image = ImageOps.exif_transpose(opened)
     if image.mode == "F":
         raise ValueError("its pixels are floats, on a scale that it does not state")
