@@ -1,6 +1,7 @@
 """From an ONNX model and a photo to boxes, and the heads that `convert` refuses."""
 
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
@@ -93,6 +94,9 @@ V2, V5 = output_of("yolo-v2", GRID, True)[1], output_of("yolo-v5", PIXELS, False
         (V5 * 9, "yolo-v5", {}, "scores from 0 to 1"),
         (V5 * ([9] * 4 + [1] * 4), "yolo-v5", {}, "yolo-v5:pixels"),
         (np.hstack([V5[:, :2], V5[:, :2] + V5[:, 2:4], V5[:, 4:]]), "yolo-v5", {}, "corners"),
+        (np.hstack([V5[:, :2], V5[:, :2] + V5[:, 2:4], V5[:, 4:]]), "yolo-v5:pixels", {}, "corners"),
+        (np.hstack([V5[:, :2] % 1, np.log(V5[:, 2:4] / 8), V5[:, 4:]]), "yolo-v5", {}, "not to be decoded"),
+        (V2.reshape(2, 8, ROWS, COLUMNS).transpose(0, 2, 3, 1), "yolo-v2", {}, "rows, columns, 2 anchors"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -127,3 +131,41 @@ def test_a_second_grid_is_not_dropped_in_silence(tmp_path):
     grids = [m.Conv(image, m.weights(12, 3, size, size), strides=[size] * 2) for size in (2, 4)]
     with pytest.raises(SipnnError, match="has 2 outputs"):
         sipnn_tools.convert(m.save(tmp_path, *grids), detector="yolo-v2", anchors=ANCHORS)
+
+
+def boxes_of(folder, output, detector):
+    converted(folder, output, detector)
+    return decide(sipnn_tools.run(folder / "m.param", np.zeros((3, *PIXELS[::-1]))), False).boxes[0]
+
+
+def test_a_grid_may_have_an_axis_for_its_anchors(tmp_path):
+    grid = np.moveaxis(V2, 0, -1)
+    wanted = boxes_of(tmp_path, grid, "yolo-v2")
+    assert wanted and boxes_of(tmp_path, grid.reshape(ROWS, COLUMNS, 2, -1), "yolo-v2") == wanted
+
+
+def test_v8_with_as_many_candidates_as_values_has_a_column_for_each(tmp_path):
+    """As 80 classes at 64x64 give."""
+    (box,) = boxes_of(tmp_path, one_box()[:, 2:8], "yolo-v8")
+    assert (box.left, box.top, box.width, box.height, box.index) == (6, 6, 8, 4, 1)
+
+
+def test_the_angles_of_turned_boxes_are_not_taken_for_a_class(tmp_path):
+    model = onnx.load(path := giving(one_box(), tmp_path))
+    onnx.helper.set_model_props(model, {"task": "obb"})
+    onnx.save(model, path)
+    with pytest.raises(SipnnError, match="its task is 'obb'"):
+        sipnn_tools.convert(path, detector="yolo-v8")
+
+
+def test_any_label_is_drawn_as_text_and_inside_the_photo(tmp_path):
+    rows = one_box()
+    rows[0, 7] = 38
+    converted(tmp_path, rows, "yolo-v8", labels=["cat", "$x^$ a long name \u4eba"])
+    Image.new("RGB", (800, 640)).save(tmp_path / "a.png")
+    outcome = sipnn("run", tmp_path / "m.param", tmp_path / "a.png", "--draw", tmp_path / "b.png")
+    assert "font lacks some letters" in outcome.err
+    _, columns = np.nonzero(
+        (np.asarray(Image.open(tmp_path / "b.png").convert("RGB")) == (255, 255, 0)).all(2)
+    )
+    assert columns.min() < 650  # the box starts at 680

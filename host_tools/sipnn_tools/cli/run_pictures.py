@@ -43,20 +43,20 @@ def draw_pictures(
     decisions: "Decisions",
     clock: "Clock",
 ) -> dict[Path, bytes]:
-    files = {}
+    drawn = {}
     if draw:
         if not decisions.boxes:
             raise SipnnError("--draw is for a model that was converted with --detector. Use --show.")
         from sipnn_tools.decisions.drawing.boxes import photo_with_boxes
 
-        files[draw] = photo_with_boxes(photo, results, decisions, draw.suffix[1:].lower())
+        drawn[draw] = photo_with_boxes(photo, results, decisions, draw.suffix[1:].lower())
     if show:
         from sipnn_tools.decisions.drawing.figure import picture
 
-        files[show], notes = picture(results, decisions, clock)
-        for note in notes:
-            complain(f"note: {note}")
-    return files
+        drawn[show] = picture(results, decisions, clock)
+    for note in dict.fromkeys(note for _, notes in drawn.values() for note in notes):
+        complain(f"note: {note}")
+    return {path: data for path, (data, _) in drawn.items()}
 
 
 def save_pictures(files: dict[Path, bytes]) -> None:

@@ -15,6 +15,7 @@ from sipnn_tools.graph.ops import Floats
 from sipnn_tools.samples import Slot
 
 _UNITS = ("pixels", "fractions")
+_OTHER_TASKS = ("classify", "obb", "pose", "segment")  # as Ultralytics writes them into the metadata
 _COARSEST_SCORES = 1 / 16
 _SLACK = 0.05  # by which rounding may take a probability beyond 0 or 1
 
@@ -46,6 +47,11 @@ def find_head(
         raise SipnnError(
             f"--detector {detector!r} is not one of {', '.join(HEADS)}. "
             "The last two may end in :pixels or :fractions."
+        )
+    if (task := graph.metadata.get("task")) in _OTHER_TASKS:
+        raise SipnnError(
+            f"the model's file says that its task is {task!r}, so its output holds other things than boxes "
+            "and their scores. --detector takes a model that was trained to detect."
         )
     port, (height, width, _, _) = graph.outputs[0], slot.picture()
     values = np.reshape(output(), port.shape[1:] if port.shape[0] == 1 else port.shape)
@@ -91,8 +97,6 @@ def _heat_map(port: Port, values: Floats, proportions: float) -> Head:
 
 
 def _grid(port: Port, values: Floats, proportions: float, anchors: ArrayLike | None) -> Head:
-    cells, first = _channels_last(port, values, proportions)
-    rows, columns, channels = cells.shape
     sizes = np.ravel([] if anchors is None else anchors).astype(float)
     if not (len(sizes) and len(sizes) % 2 == 0 and np.isfinite(sizes).all() and sizes.min() > 0):
         raise SipnnError(
@@ -100,6 +104,11 @@ def _grid(port: Port, values: Floats, proportions: float, anchors: ArrayLike | N
             "hold them: a width and a height above 0 for each, in cells of the grid, as in 1.1,1.2,3.4,4.4."
         )
     count = len(sizes) // 2
+    if values.ndim == 4:
+        cells, first = _anchors_joined(port, values, count), False
+    else:
+        cells, first = _channels_last(port, values, proportions)
+    rows, columns, channels = cells.shape
     if channels % count or channels // count < 6:
         raise SipnnError(
             f"{_described(port)}. Its {channels} channels cannot be {count} anchors, each with x, y, width, "
@@ -116,6 +125,16 @@ def _grid(port: Port, values: Floats, proportions: float, anchors: ArrayLike | N
     return Head("yolo-v2", (columns, rows), (columns, rows), classes, first, note, anchors=sizes.tolist())
 
 
+def _anchors_joined(port: Port, values: Floats, count: int) -> Floats:
+    """Keras models give the anchors an axis of their own."""
+    if values.shape[2] != count or values.shape[0] == count or port.layout.startswith("C"):
+        raise SipnnError(
+            f"{_described(port)}, which does not show rows, columns, {count} anchors and their values, in "
+            "that order. Check --anchors, or choose the last convolution's result with --outputs."
+        )
+    return values.reshape(*values.shape[:2], -1)
+
+
 def _list(name: str, units: str, port: Port, values: Floats, size: tuple[int, int]) -> Head:
     """v5 has a row for each candidate, and v8 a column. Some exporters turn v8 round."""
     class_0 = 5 if name == "yolo-v5" else 4
@@ -123,11 +142,13 @@ def _list(name: str, units: str, port: Port, values: Floats, size: tuple[int, in
     if table.ndim != 2:
         raise SipnnError(
             f"{_described(port)}, but {name} has two axes: candidates, and their boxes and scores."
-            + " For a grid with anchors, use yolo-v2." * (table.ndim == 3)
+            + " For a grid with anchors, use yolo-v2." * (table.ndim > 2)
         )
     cells = sum(math.ceil(size[0] / stride) * math.ceil(size[1] / stride) for stride in (8, 16, 32))
     usual = [length in (cells, 3 * cells) for length in table.shape]  # as a number of candidates
     first = usual[1] if sum(usual) == 1 else table.shape[0] < table.shape[1]
+    if table.shape[0] == table.shape[1]:
+        first = name == "yolo-v8"
     rows = table.T if first else table
     if len(rows) == 3 * cells if name == "yolo-v8" else first:
         other = "yolo-v5" if name == "yolo-v8" else "yolo-v8"
@@ -138,20 +159,31 @@ def _list(name: str, units: str, port: Port, values: Floats, size: tuple[int, in
             f"{'an objectness and ' * (class_0 == 5)}scores from 0 to 1. Export the model for detection "
             "alone, with its own decoding and without suppression."
         )
+    if _are_corners(rows[:, :2], rows[:, 2:4]):
+        raise SipnnError(
+            f"output {port.name!r} seems to hold the corners of boxes, but {name} has their centres and "
+            "sizes. Export the model without suppression, and not end to end."
+        )
     units = units or _units(name, port, rows[:, :4], size)
     classes = rows.shape[1] - class_0
     note = f"a list of {len(rows):,} boxes in {units} of the input, with {_classes(classes)}"
     return Head(name, (len(rows), 1), size if units == "pixels" else (1, 1), classes, first, note)
 
 
+def _are_corners(first: Floats, second: Floats) -> bool:
+    """A far corner lies beyond the near one, and moves with it. A size does not move with its centre."""
+    return bool((second > first).mean() > 0.9 and ((second - first).var(0) < second.var(0)).all())
+
+
 def _units(name: str, port: Port, boxes: Floats, size: tuple[int, int]) -> str:
     """Whatever the picture, the candidates' centres spread all over it, so their mean is near its middle."""
-    if (boxes[:, 2:] > boxes[:, :2]).all():
+    middle, sizes = boxes[:, :2].mean(0), boxes[:, 2:]
+    if middle.max() < 1 and (sizes.min() < -_SLACK or np.median(sizes) > 1):
         raise SipnnError(
-            f"output {port.name!r} seems to hold the corners of boxes, but {name} has their centres and "
-            "sizes. Export the model without suppression."
+            f"the sizes of the boxes in output {port.name!r} go from {sizes.min():.3g} to {sizes.max():.3g}, "
+            "so they seem not to be decoded, as YOLOX's are not by default. Export the model with its own "
+            f"decoding. If they are fractions of the input after all, write --detector {name}:fractions."
         )
-    middle = boxes[:, :2].mean(0)
     for units, whole in zip(_UNITS, (size, (1, 1)), strict=True):
         if np.abs(middle / whole - 0.5).max() < 0.25:
             return units

@@ -4,13 +4,13 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from sipnn_tools.board.run import Results
 from sipnn_tools.decisions.deciding import Box, Decisions, label_of, net_of
+from sipnn_tools.decisions.drawing.style import drawing
 from sipnn_tools.progress import quiet
 from sipnn_tools.samples.images import read_pictures
 from sipnn_tools.sensors.camera import Camera
@@ -35,22 +35,27 @@ def draw_boxes(
         axes.add_patch(
             Rectangle(corner, box.width * scale, box.height * scale, fill=False, color=colour, lw=2)
         )
+        # A label runs towards the middle, and goes inside at the top, so that it stays in the picture.
+        leftwards = corner[0] > sum(axes.get_xlim()) / 2
+        above = peaks and corner[1] >= 1  # a peak's cell is too small to write in
         axes.annotate(
             f"{'class ' * (not results.labels)}{label_of(box.index, results)}: {box.score:.2f}",
-            corner,
-            (1, 3 if peaks else -2),  # a peak's cell is too small to write in
+            (corner[0] + leftwards * box.width * scale, corner[1]),
+            (-1 if leftwards else 1, 3 if above else -2),
             textcoords="offset points",
-            va="bottom" if peaks else "top",
+            ha="right" if leftwards else "left",
+            va="bottom" if above else "top",
             fontsize=8,
             bbox={"color": colour, "pad": 1},
             annotation_clip=False,
-            parse_math=False,
             in_layout=False,
         )
 
 
-def photo_with_boxes(path: Path, results: Results, decisions: Decisions, kind: str) -> bytes:
-    """The whole photo, as a file of that `kind`. A dashed line goes round the part that the model saw."""
+def photo_with_boxes(
+    path: Path, results: Results, decisions: Decisions, kind: str
+) -> tuple[bytes, list[str]]:
+    """The whole photo, as a file of that `kind`, and notes. A dashed line marks what the model saw."""
     (photo,), _ = read_pictures(path, lambda image: image.convert("RGB"), False, quiet, None)
     camera = results.front if isinstance(results.front, Camera) else None
     with net_of(results) as net:
@@ -61,7 +66,7 @@ def photo_with_boxes(path: Path, results: Results, decisions: Decisions, kind: s
     longest, saved = max(photo.size), io.BytesIO()
     zoom = min(-(-_LEAST_PIXELS // longest), _MOST_PIXELS / longest)
     dpi = longest * zoom / _INCHES
-    with matplotlib.style.context("default"):
+    with drawing() as notes:
         figure = Figure(((photo.width * zoom + 0.01) / dpi, (photo.height * zoom + 0.01) / dpi), dpi)
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
@@ -72,4 +77,4 @@ def photo_with_boxes(path: Path, results: Results, decisions: Decisions, kind: s
             )
         draw_boxes(axes, results, decisions.boxes[0], decisions.are_peaks, origin, scale)
         figure.savefig(saved, format=kind)
-    return saved.getvalue()
+    return saved.getvalue(), notes

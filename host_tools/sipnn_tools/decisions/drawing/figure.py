@@ -1,44 +1,28 @@
 """The whole picture: a band for each recording or sample."""
 
 import io
-import warnings
 
-import matplotlib.style
 from matplotlib.figure import Figure
 
 from sipnn_tools.board.run import Results
 from sipnn_tools.decisions.deciding import Decisions, has_recordings, net_of, rows_of_recordings
 from sipnn_tools.decisions.drawing.inputs import draw_frame, draw_sample, sensor_strips
 from sipnn_tools.decisions.drawing.scores import draw_bars, draw_course
+from sipnn_tools.decisions.drawing.style import drawing
 from sipnn_tools.decisions.timing import Clock, recording_names, run_names
 from sipnn_tools.host_runtime.net import HostNet
 
 _MOST_BANDS = 6
-_STYLE = {
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "figure.titlesize": 10,
-    "figure.titleweight": "bold",
-    "legend.frameon": False,
-    "lines.linewidth": 1.2,
-    "text.parse_math": False,  # a label is text, even with a $ in it
-}
 
 
 def picture(results: Results, decisions: Decisions, clock: Clock) -> tuple[bytes, list[str]]:
     """A PNG file, and notes."""
     saved = io.BytesIO()
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
+    with drawing() as notes:
         with net_of(results) as net:
             figure, count = draw(net, results, decisions, clock)
         figure.savefig(saved, format="png", dpi=100, metadata={"Software": None})
-    notes = [f"The picture shows the first {_MOST_BANDS} of {count}."] * (count > _MOST_BANDS)
-    if any("Glyph" in str(each.message) for each in warned):
-        notes.append("The picture's font lacks some letters of the names, which show as boxes.")
+    notes += [f"The picture shows the first {_MOST_BANDS} of {count}."] * (count > _MOST_BANDS)
     return saved.getvalue(), notes
 
 
