@@ -155,6 +155,30 @@ def test_a_float_model_s_scale_is_never_guessed(folder):
     assert "--std 255" in refusal("convert", folder / "model.onnx", "-o", folder / "n", "--camera", CAMERA)
 
 
+@pytest.mark.parametrize(
+    "ends, scale, said",
+    [
+        ((0, 1), {}, "note: Pixels are scaled to the input's own range, 0 to 1, as by --std 255."),
+        ((0, 1), {"std": 255}, None),
+        ((0, 1), {"std": 1}, "was made for 0 to 1, so the answers are likely to be wrong. --std 255 fits"),
+        ((0, 255), {"std": 255}, "--std 1 fits"),
+        ((-1, 1), {"std": 255}, "--mean 127.5 --std 127.5 fits"),
+        ((-1, 1), {"mean": 127.5}, "--mean 127.5 --std 127.5 fits"),
+        ((-2.12, 2.64), {"mean": (123.7, 116.3, 103.5), "std": (58.4, 57.1, 57.4)}, None),
+        ((-2.12, 2.64), {"std": 255}, "Scale them as in training"),
+    ],
+)
+def test_a_quantised_model_s_scale_is_told_or_checked(tmp_path, ends, scale, said):
+    m = Model()
+    grid = np.float32(np.ptp(ends) / 255), np.uint8(round(-ends[0] * 255 / np.ptp(ends)))
+    x = m.QuantizeLinear(m.input(1, 3, 8, 8), *grid) if scale else m.input(1, 3, 8, 8, dtype=np.uint8)
+    x = m.DequantizeLinear(x, *grid)
+    m.DequantizeLinear(m.QuantizeLinear(m.MaxPool(x, kernel_shape=[2, 2]), *grid), *grid)
+    made = sipnn_tools.convert(m.save(tmp_path), camera=CAMERA, **scale)
+    told = [text for text in made.warnings + [f"note: {note}" for note in made.notes] if "ixels" in text]
+    assert [said in text for text in told] == [True] if said else not told
+
+
 @pytest.mark.parametrize("text", ["15x11:rgb565", "50x70:yuv422"])
 def test_bands_in_a_small_arena_change_nothing(folder, tmp_path, text):
     path = saved_model(tmp_path / "wide.onnx", (3, 24, 24), filters=16)
