@@ -89,8 +89,8 @@ def test_a_board_on_a_port_is_timed_and_left_as_it_was(plain):
 def test_a_listener_is_counted_once_it_has_a_whole_frame_of_sound(tmp_path):
     """It skips its first two frames, so a first run of one frame would cost next to nothing."""
     one, three = (
-        sipnn_tools.bench(save(make_pair(features_program(frames=frames)), tmp_path), on=require("qemu-m4"))
+        bench(save(make_pair(features_program(frames=frames)), tmp_path), "--on", require("qemu-m4"))
         for frames in (1, 3)
     )
-    assert one.cost < three.cost < 3 * one.cost
-    assert all(layer.cost > 0 for layer in three.layers)
+    assert one["cost"] < three["cost"] < 3 * one["cost"]
+    assert all(layer["cost"] > 0 for layer in three["layers"])
