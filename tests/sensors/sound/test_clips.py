@@ -8,7 +8,7 @@ from sipnn_tools import features
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.progress import quiet
 from sipnn_tools.recordings.reading import read_recordings
-from sipnn_tools.samples import Slot
+from sipnn_tools.samples import Slot, load_samples
 from sipnn_tools.sensors.choice import front_end, sensor_options
 from sipnn_tools.sensors.sound.clips import read_clips
 from support.sounds import RATE, pcm, sweep
@@ -211,3 +211,14 @@ def test_what_is_no_sound_is_refused_by_name(saved, tmp_path):
         (tmp_path / "a.wav").write_bytes(content)
         with pytest.raises(SipnnError, match=r"cannot read a\.wav as sound"):
             read(tmp_path)
+
+
+def test_features_takes_more_uneven_clips_than_the_first_has_samples():
+    clips = [SOUND[: 480 + index % 2] for index in range(481)]
+    assert features(clips, audio="micro-speech").shape == (481, 40)
+
+
+def test_sound_for_a_model_without_a_front_end_gets_the_remedy(saved, tmp_path):
+    for data in (saved(SOUND, name="yes/a.WAV"), tmp_path):
+        with pytest.raises(SipnnError, match="Convert the model with --audio"):
+            load_samples(data, [Slot("x", (1, 49, 40))])
