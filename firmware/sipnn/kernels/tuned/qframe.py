@@ -26,10 +26,11 @@ from ._intrinsics import DSP, before, distance, held_in, inline, opaque, outline
 
 _BOX = const(12)  # bytes of sums
 
-# A channel comes from the first sum, or from all three; or each of three channels from its own.
+# A channel comes from the first sum, or from all three; or each of three channels from its own, or from all.
 _FIRST = const(0)
 _ALL = const(1)
 _EACH = const(2)
+_CROSSED = const(3)
 
 
 def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptrf) -> None:
@@ -129,6 +130,8 @@ def _write_row(op: ptr32, sums: ptr8, end: ptr8, out: ptr8) -> None:
     crossed = op[MIX + 1] | op[MIX + 2] | op[MIX + 4] | op[MIX + 6] | op[MIX + 8] | op[MIX + 9]
     if channels == 3 and crossed == 0:
         _write_each(op, sums, end, out)
+    elif channels == 3 and op[FORMAT] < GREY:
+        _write_crossed(op, sums, end, out)
     else:
         for channel in range(channels):
             if op[FORMAT] >= GREY:
@@ -142,14 +145,19 @@ def _write_each(op: ptr32, sums: ptr8, end: ptr8, out: ptr8) -> None:
     _write(op, sums, end, out, skip(sums, -4 * SUMS), 3, _EACH)
 
 
+@outline
+def _write_crossed(op: ptr32, sums: ptr8, end: ptr8, out: ptr8) -> None:
+    _write(op, sums, end, out, skip(sums, -4 * SUMS), 3, _CROSSED)
+
+
 @inline
 def _write(op: ptr32, sums: ptr8, end: ptr8, out: ptr8, mixes: ptr8, channels: int, terms: int) -> None:
     edge = op[LEFT]
     step = op[STEP] & FRACTION
     fraction = opaque(FRACTION)
     offset = words(mixes)[3]
-    second_offset = op[MIX + 7] if terms == _EACH else 0
-    third_offset = op[MIX + 11] if terms == _EACH else 0
+    second_offset = op[MIX + 7] if terms >= _EACH else 0
+    third_offset = op[MIX + 11] if terms >= _EACH else 0
     while True:
         edge = (edge & fraction) + step
         mix = words(opaque(skip(mixes, opaque(edge >> PLACE_BITS) * 4 * WIDE)))
@@ -162,12 +170,15 @@ def _write(op: ptr32, sums: ptr8, end: ptr8, out: ptr8, mixes: ptr8, channels: i
             second = held_in(second, 5)
             third = held_in(third, 6)
         value = first * mix[0] + offset
-        if terms == _ALL:
+        if terms == _ALL or terms == _CROSSED:
             value += second * mix[1] + third * mix[2]
         out[0] = _byte(value)
         if terms == _EACH:
             out[1] = _byte(second * mix[5] + second_offset)
             out[2] = _byte(third * mix[10] + third_offset)
+        if terms == _CROSSED:
+            out[1] = _byte(first * mix[4] + second_offset + second * mix[5] + third * mix[6])
+            out[2] = _byte(first * mix[8] + third_offset + second * mix[9] + third * mix[10])
         out = opaque(skip(out, channels))
         if not before(sums, end):
             break
