@@ -40,15 +40,17 @@ def counted(action, *arguments):
     return emulator.stop()
 
 def one_run(stem, digits):
+    counts = []
     with sipnn.load(stem + ".param") as net:
-        for _ in range(5):
+        for _ in range(6):
             net.inputs[0].data[:] = binascii.unhexlify(digits)
             micropython.heap_lock()
             emulator.start()
             net.run()
             count = emulator.stop()
             micropython.heap_unlock()
-    print(count)
+            counts.append(count)
+    print(sum(counts[3:]) // 3)  # a window's copy takes longer in some runs
 
 def sets(stem, first):
     reals = [index * 7919 % 1000 / 11 for index in range(490)]
@@ -106,7 +108,9 @@ def feed_cases():
         yield f"`--raw {raw}`", *first, "int8", int16 | {"raw": raw}
     yield f"`--stride {STRIDE}`", *first, "int8", int16 | {"stride": STRIDE}
     yield f"`--stride {STRIDE}`, flat, channels first", first[0], "", "int8", int16 | {"stride": STRIDE}
+    yield f"`--stride {STRIDE}`, float model", *first, "fp32", int16 | {"stride": STRIDE}
     yield "float model or forest", *first, "fp32", {"raw": "int16"}
+    yield "float model, `--raw int16be`", *first, "fp32", {"raw": "int16be"}
     yield "float model, with `--mean` and `--std`", *first, "fp32", int16
     yield "float model, `--raw int32`", *first, "fp32", int16 | {"raw": "int32"}
     yield f"`--features {BASIC}`", (12,), "", "fp32", {"features": BASIC, "window": WINDOW}
@@ -114,9 +118,9 @@ def feed_cases():
 
 
 def feed(folder: Path, boards: list[str]) -> None:
-    """A run with the front end, less one of the same model without, for each value of the window."""
+    """A run with the front end, less one of the same model without, for each value that the run takes."""
     recording = np.random.default_rng(0).integers(0, 128, (20 * WINDOW, CHANNELS))
-    names, pairs, calls = [], [], []
+    names, pairs, calls, taken = [], [], [], []
     for name, shape, layout, dtype, options in feed_cases():
         model = small_model(folder / "model.onnx", shape, layout)
         pair = sipnn_tools.convert(model, calibration=recording, dtype=dtype, **options).pair
@@ -129,9 +133,10 @@ def feed(folder: Path, boards: list[str]) -> None:
             inputs = data.runs[0], net.encode([samples[0]])[0]
         calls += [f"one_run('{len(pairs) + index}', {each.hex()!r})" for index, each in enumerate(inputs)]
         names.append(name)
+        taken.append([front.stride * CHANNELS])
         pairs += [pair, plain]
     counts = np.array([list(map(int, on_board(board, pairs, calls))) for board in boards])
-    each = (counts[:, ::2] - counts[:, 1::2]).T / (WINDOW * CHANNELS)
+    each = (counts[:, ::2] - counts[:, 1::2]).T / taken
     print_table(
         "instructions a value",
         boards,

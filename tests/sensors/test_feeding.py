@@ -12,7 +12,16 @@ from sipnn_tools.sensors.motion.series import NUMPY_TYPES
 from sipnn_tools.write.unbudgeted import unbudgeted_pair
 
 # window, stride, channels, whether the original has its channels first, and whether the arena has
-SHAPES = [(12, 12, 3, False, False), (12, 4, 3, True, False), (10, 5, 7, True, True), (9, 2, 1, False, False)]
+SHAPES = [
+    (12, 12, 3, False, False),
+    (12, 4, 3, True, False),
+    (10, 5, 7, True, True),
+    (9, 2, 1, False, False),
+    (84, 21, 3, False, False),
+    (70, 19, 2, True, True),
+    (7, 5, 2, False, False),
+    (4, 2, 41, False, False),
+]
 
 
 def fed_pair(dtype, feed, stride, channels, scale, offset, window, first):
@@ -36,7 +45,7 @@ def test_the_model_gets_the_scaled_window(dtype, grid):
         scales = tuple(np.float32(random.uniform(0.01, 0.03, count)).tolist())
         zero_points = tuple(random.integers(100, 150, count).tolist())
         feed = Port("x", "x", shape, "", channels if first and not stored_first else 1, scales, zero_points)
-        raw = random.normal(mean, 2 * std, (4 * stride, channels)).clip(limits.min, limits.max)
+        raw = random.normal(mean, 2 * std, (7 * stride, channels)).clip(limits.min, limits.max)
         raw[:2] = [[limits.min], [limits.max]]
         raw = raw.astype(NUMPY_TYPES[dtype])
         seen = np.concatenate([np.zeros((window - stride, channels)), raw])

@@ -49,10 +49,12 @@ def noise(dtype, steps, channels, seed=0):
 def random_motion_pair(seed):
     """Seeds take turns at int8 and float, at values and features, and at the raw types."""
     random = np.random.default_rng(seed)
-    raw, stride = list(NUMPY_TYPES)[seed // 4 % len(NUMPY_TYPES)], int(random.choice([4, 5, 9]))
+    raw, stride = list(NUMPY_TYPES)[seed // 4 % len(NUMPY_TYPES)], int(random.choice([4, 5, 9, 19]))
     window, channels = stride * int(random.integers(1, 4)), int(random.integers(2, 4))
     data = noise(raw, 8 * window, channels, seed)
     options = {"raw": raw, "stride": stride, "window": window, "dtype": ("int8", "fp32")[seed % 2]}
+    options |= {"mean": data.mean(0), "std": data.std(0)}
+    options["mean"][0], options["std"][0] = 0, 2 ** np.ceil(np.log2(data.std()))  # a path of its own
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         if seed & 2:
@@ -62,4 +64,4 @@ def random_motion_pair(seed):
             identity_model(path, (channels, window) if random.integers(2) else (window, channels))
         else:
             series_model(path, random.choice(FORMS), window, channels, seed)
-        return sipnn_tools.convert(path, calibration=data, mean=data.mean(0), std=data.std(0), **options).pair
+        return sipnn_tools.convert(path, calibration=data, **options).pair

@@ -43,7 +43,7 @@ def _feed(op: ptr32, a8: ptr8, table: ptr32, entry: int) -> None:
         out = op[Y + AT] + 4 * target_of(op, index, steps)
         for _ in range(1 if op[EACH] else steps):
             if kind == INT32:
-                _store_scaled_word(a8, out, at, table, entry)
+                store_scaled_word(a8, out, at, table, entry)
             else:
                 store_float(a8, out, total_of(short_at(a8, at, kind), high, low, bias), shift)
             at += op[LANES] * size_of(kind)
@@ -51,7 +51,7 @@ def _feed(op: ptr32, a8: ptr8, table: ptr32, entry: int) -> None:
         entry += entry_words(kind)
 
 
-def _store_scaled_word(a8: ptr8, out: int, at: int, table: ptr32, entry: int) -> None:
+def store_scaled_word(a8: ptr8, out: int, at: int, table: ptr32, entry: int) -> None:
     """An int32 to a float. What does not fit 16 bits is a fraction of the value, so that no digit is lost."""
     rest = short_at(a8, at, UINT16) - origin_low_of(table, entry)
     value = short_at(a8, at + 2, INT16) - origin_high_of(table, entry) + (rest >> 16)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ..parsing.builder import Builder
 
 _ALWAYS = {b"Input": build_input, b"Noop": build_output, b"Split": build_split, b"QReshape": build_reshape}
-_BUILT_APART = (b"qrecurrent", b"qstate")  # by a module of that name here, as they have several outputs
+_BUILT_APART = (b"qrecurrent", b"qstate", b"qwindow")  # by a module of that name here: not of one output
 
 
 def build_layer(builder: "Builder") -> None:

@@ -38,9 +38,9 @@ class Chain:
         )
         return self.first[-1].outputs[0]
 
-    def new_state(self, size: int, zero_point: int = 0) -> list[int]:
-        """So many bytes that last from run to run, and are `zero_point` after a reset."""
-        state = [self.state_size, size, zero_point]
+    def new_state(self, size: int) -> list[int]:
+        """So many bytes that last from run to run, and are zero after a reset."""
+        state = [self.state_size, size, 0]
         self.state_size += size + -size % 4
         return state
 
@@ -53,6 +53,12 @@ class Chain:
     def keep(self, name: str, state: list[int], blob: str, start: int) -> None:
         """The next run's state is the blob's bytes from `start` on."""
         self.last.append(Layer("QState", name, [blob], [], {0: [*state, start]}))
+
+    def window(self, blob: str, lanes: int, kept: int, zeros: bytes, feed: Feed) -> None:
+        """The feed is each lane's `kept` bytes of earlier runs, then its part of the blob."""
+        params: dict[int, Value] = {0: [self.new_state(4 + lanes * kept)[0], lanes, kept], 1: list(zeros)}
+        self.first.append(Layer("QWindow", "window", [blob], [feed.blob], params | {SHAPE: list(feed.shape)}))
+        self.last.append(Layer("QWindow", "window kept", [blob], [], params))
 
     def _blob(self) -> str:
         return f"\0sensor {len(self.first)}"

@@ -1,10 +1,14 @@
 """value * slope + intercept in the integers of `QFeed` and `QFeedFloat`. Entries lie on a new last axis."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from sipnn.kernels._feed_float import HIGH_BITS, LOW_BITS, MOST_BIAS, MOST_SHIFT
+from sipnn.kernels._feed_float import HIGH_BITS, LOW_BITS, MOST_BIAS, MOST_SHIFT, bias_of, shift_of
+from sipnn.kernels._float_bits import store_float
 from sipnn.kernels.qfeed import BIAS, FRACTION, MOST_ORIGIN, MULTIPLIER, ORIGIN, SPAN
+from sipnn.kernels.qfeedfloat import store_scaled_word
 from sipnn_tools.errors import SipnnError
 
 Reals = NDArray[np.float64]
@@ -49,8 +53,16 @@ def float_entries(dtype: str, slope: Reals, intercept: Reals) -> Entries:
     return np.stack(columns, axis=-1).astype(np.int64)
 
 
-def level_of_zero(entries: Entries) -> Entries:
-    """The byte that `byte_entries` make of the value 0."""
-    value = -entries[..., ORIGIN]
-    level = value * entries[..., MULTIPLIER] + entries[..., BIAS] >> FRACTION
-    return np.where(value < 0, 0, np.where(value > entries[..., SPAN], 255, level))
+def fed_zeros(dtype: str, entries: Entries, in_bytes: bool) -> bytes:
+    """What each entry makes of the value 0."""
+    if in_bytes:
+        value = -entries[..., ORIGIN]
+        level = value * entries[..., MULTIPLIER] + entries[..., BIAS] >> FRACTION
+        return bytes(np.where(value < 0, 0, np.where(value > entries[..., SPAN], 255, level)).tolist())
+    floats: Any = bytearray(4 * len(entries))
+    for index, entry in enumerate(entries.tolist()):
+        if dtype == "int32":
+            store_scaled_word(floats, 4 * index, 4 * index, entry, 0)
+        else:
+            store_float(floats, 4 * index, bias_of(entry, 0), shift_of(entry, 0))
+    return bytes(floats)

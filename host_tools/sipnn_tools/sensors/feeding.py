@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sipnn.layers.qwindow import MOST_ZEROS
 from sipnn.ops._feed import feed_needs
 from sipnn.raw_types import SIZES
 from sipnn.record import FOUR_BITS
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.model import Shape
 from sipnn_tools.sensors.chain import Chain, Feed
-from sipnn_tools.sensors.feed_entries import byte_entries, float_entries, level_of_zero
+from sipnn_tools.sensors.feed_entries import byte_entries, fed_zeros, float_entries
 
 _FEW_STEPS = 8  # below which an entry for each value is quicker than a loop for each channel
 
@@ -55,22 +56,24 @@ def feed_model(
     if not kept:
         _scale(chain, feed, values.blob, values.dtype, entries, transposed, feed.shape, feed.blob)
         return
-    zeros = set(level_of_zero(entries).ravel().tolist()) if feed.scales else set()
-    if in_order and len(zeros) == 1 and (entries == entries[0]).all():
+    lanes, item = channels if transposed else 1, 1 if feed.scales else 4
+    zeros = fed_zeros(values.dtype, entries[0], bool(feed.scales))
+    if not transposed and zeros == zeros[:item] * channels:
+        zeros = zeros[:item]
+    count = values.steps * channels
+    if count <= kept and len(zeros) <= MOST_ZEROS and (entries == entries[0]).all():
         # A step's bytes are the same wherever in the window it lies, so only new ones are scaled.
-        count = values.steps * channels
-        new = _scale(chain, feed, values.blob, values.dtype, entries[: values.steps], False, (count,))
-        whole = slide(chain, new, count, kept, zeros.pop())
-        chain.add("QReshape", "window", [whole], feed.shape, output=feed.blob)
+        new = _scale(chain, feed, values.blob, values.dtype, entries[: values.steps], transposed, (count,))
+        chain.window(new, lanes, kept * item // lanes, zeros, feed)
     else:
         size = dict(SIZES)[values.dtype]
         whole = slide(chain, values.blob, values.steps * channels * size, kept * size)
         _scale(chain, feed, whole, values.dtype, entries, transposed, feed.shape, feed.blob)
 
 
-def slide(chain: Chain, blob: str, new: int, kept: int, zero: int = 0) -> str:
+def slide(chain: Chain, blob: str, new: int, kept: int) -> str:
     """A flat blob: the last `kept` bytes of earlier runs, then this run's `new` ones."""
-    state = chain.new_state(kept, zero)
+    state = chain.new_state(kept)
     whole = chain.recall("window so far", state, blob)
     chain.keep("window kept", state, whole, new)
     return whole

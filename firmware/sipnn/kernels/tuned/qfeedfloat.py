@@ -5,7 +5,6 @@ from ...record import AT, SCRATCH, UNITS, WEIGHTS, X, Y
 from .._feed import (
     EACH,
     ENTRIES,
-    INT16,
     INT32,
     LANES,
     RAW_TYPE,
@@ -53,12 +52,8 @@ def run(op: ptr32, a8: ptr8, a32: ptr32, af: ptrf, w8: ptr8, w32: ptr32, wf: ptr
             _word_lane(out, apart, end, -count * step, step, entry, zeros)
         elif FPU:
             _lane(out, apart, end, -count * step, step, kind, entry, zeros)
-        elif (
-            kind == INT16
-            and high_of(entry, 0) == 1 << _ONE_BITS
-            and low_of(entry, 0) | bias_of(entry, 0) == 0
-        ):
-            _exact_lane(out, apart, end, -count * step, step, shift_of(entry, 0), zeros)
+        elif high_of(entry, 0) == 1 << _ONE_BITS and low_of(entry, 0) | bias_of(entry, 0) == 0:
+            _exact_lane(out, apart, end, -count * step, step, kind, shift_of(entry, 0), zeros)
         else:
             _lane(out, apart, end, -count * step, step, kind, entry, zeros)
         entry = skip(entry, entry_words(kind))
@@ -73,27 +68,23 @@ def _count_zeros(table: ptr32) -> None:
 
 
 @outline
-def _exact_lane(out: ptr8, apart: int, end: ptr8, at: int, step: int, shift: int, zeros: ptr8) -> None:
+def _exact_lane(
+    out: ptr8, apart: int, end: ptr8, at: int, step: int, kind: int, shift: int, zeros: ptr8
+) -> None:
     """Where the scale is a power of two, as it is by default."""
-    field = opaque(141 + _ONE_BITS - shift << 23)
-    while True:
-        digits = value_at(end, at, INT16)
-        bits = field
-        if digits < 0:
-            digits = opaque(-digits)
-            bits = opaque(bits + SIGN)
-        if digits >> 8:
-            count = zeros[digits >> 8]
-            words(out)[0] = opaque(bits - (count << 23) + (digits << 8 << count))
-        elif digits:
-            count = zeros[digits] + 8
-            words(out)[0] = bits - (count << 23) + (digits << 8 << count)
-        else:
-            words(out)[0] = 0
-        out = opaque(skip(out, apart))
-        at += step
-        if at == 0:
-            return
+    field = 141 + _ONE_BITS - shift << 23
+    for each in unrolled(INT32):
+        if kind == each:
+            while True:
+                digits = value_at(end, at, each)
+                if digits < 0:
+                    words(out)[0] = opaque(_exactly(opaque(-digits), field + SIGN, zeros))
+                else:
+                    words(out)[0] = _exactly(digits, field, zeros)
+                out = opaque(skip(out, apart))
+                at += step
+                if at == 0:
+                    return
 
 
 @outline
@@ -147,14 +138,27 @@ def _doubled(digits: int) -> int:
 
 
 @inline
+def _exactly(digits: int, field: int, zeros: ptr8) -> int:
+    """Of up to 16 bits, without a sign."""
+    if digits >> 8:
+        count = zeros[digits >> 8]
+        return opaque(field - (count << 23) + (digits << 8 << count))
+    count = zeros[digits] + 8
+    return opaque(field - (count << 23) + (digits << 8 << count)) if digits else 0
+
+
+@inline
 def _as_float(digits: int, field: int, zeros: ptr8) -> int:
     if digits < 0:
         digits = opaque(-digits)
-        field += SIGN
-    while not digits >> 22:
-        if not digits:
-            return 0
-        digits = opaque(digits << 8)
-        field -= 8 << 23
-    count = zeros[digits >> 22]
-    return field - (count << 23) + ((digits << count) + 32 >> 6)
+        field = opaque(field + SIGN)
+    if digits >> 22:
+        count = zeros[digits >> 22]
+        return opaque(field - (count << 23) + ((digits << count) + 32 >> 6))
+    if digits >> 14:
+        count = zeros[digits >> 14] + 8
+    elif digits:
+        count = zeros[digits >> 6] + 16 if digits >> 6 else zeros[digits] + 22
+    else:
+        return 0
+    return field - (count << 23) + (digits << count >> 6)
