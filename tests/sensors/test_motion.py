@@ -1,7 +1,10 @@
 """`convert` and `run` with --raw, --stride, --features and --window."""
 
+from functools import reduce
+
 import numpy as np
 import pytest
+from onnx import helper
 
 import sipnn_tools
 from sipnn_tools.board.connection import connect
@@ -11,7 +14,7 @@ from support.boards import ask
 from support.command import refusal, sipnn
 from support.device import library, run_here
 from support.interpreters import require
-from support.movements import FORMS, noise, random_motion_pair, series_model
+from support.movements import FORMS, noise, random_motion_pair, save_model, series_model
 
 STEPS, STRIDE, CHANNELS = 40, 10, 3
 RUNS = """
@@ -113,6 +116,8 @@ def test_axes_out_of_order_are_noted_and_can_be_put_in_order():
         ("--raw int16 --stride 80", "--stride 80 does not divide the window of 40 steps"),
         ("--raw int16 --window 50", "--window is 50 steps, but input 'x' has the shape [1, 3, 40]"),
         ("--raw int16 --std 1,2", "--std has 2 values, but input 'x' has the shape [1, 3, 40]"),
+        ("--raw int16 --window 40 --channels-last", "does not suit --channels-last"),
+        ("--features mean --window 40 --channels-first", "not for --features"),
         ("--stride 10", "Add --raw with one of int8"),
         ("--features bands7 --window 40", "takes 120 values, but --features gives 7 for each channel"),
         ("--features mean", "--features needs --window"),
@@ -134,11 +139,77 @@ def test_what_does_not_suit_the_model_is_refused(options, words):
     assert words in refusal("convert", "model.onnx", "-o", "m", "--dtype", "fp32", *options.split())
 
 
+def run_as_fp32(data, **options):
+    notes = sipnn_tools.convert("model.onnx", "m", dtype="fp32", raw="int16", **options).notes
+    return sipnn_tools.run("m.param", data).values[-1], " ".join(notes)
+
+
+@pytest.mark.parametrize(
+    ("form", "steps", "options", "noted"),
+    [
+        ("channels first", 3, {"channels_first": True}, ""),
+        ("channels last", 3, {}, "give --channels-first"),
+        ("channels last", 40, {}, "give --window 3"),
+        ("flat", 40, {"stride": 10, "validation": noise("int8", 50, 3)}, "40 steps of 3 channels"),
+        ("flat", 40, {"stride": 10, "window": 40, "channels_first": False}, ""),
+        ("flat, channels first", 40, {"stride": 10, "window": 40, "channels_first": True}, ""),
+        ("flat, then conv", 40, {"stride": 10}, ""),
+        ("conv", 3, {}, ""),
+    ],
+)
+def test_the_axes_are_shown_or_given_or_else_noted(form, steps, options, noted):
+    original, data = series_model("model.onnx", form, steps, CHANNELS), noise("int8", steps, CHANNELS)
+    found, notes = run_as_fp32(data, **options)
+    np.testing.assert_allclose(found, original(data), 0, 1e-3)
+    assert noted in notes and bool(notes) == bool(noted)
+
+
+def test_window_overrules_a_convolution_whose_channels_are_the_steps():
+    original, data = series_model("model.onnx", "conv", CHANNELS, STEPS), noise("int8", STEPS, CHANNELS)
+    np.testing.assert_allclose(run_as_fp32(data, window=STEPS)[0], original(data.T), 0, 1e-3)
+
+
+@pytest.mark.parametrize(("shape", "order"), [((1, 10, 40), (1, 0, 2)), ((1, 3, 20), (2, 0, 1))])
+def test_a_recurrent_layer_shows_the_steps(shape, order):
+    steps, channels = shape[order[0]], shape[order[2]]
+    nodes = [
+        helper.make_node("Transpose", ["x"], ["t"], perm=order),
+        helper.make_node("RNN", ["t", "w", "u"], ["", "y"], hidden_size=1),
+    ]
+    weight, data = np.float32(np.linspace(-1, 2, channels) / 3000), noise("int8", steps, channels)
+    save_model("model.onnx", shape, nodes, w=weight[None, None], u=np.float32([[[0.5]]]))
+    wanted = reduce(lambda state, step: np.tanh(step @ weight + state / 2), data, 0)
+    np.testing.assert_allclose(run_as_fp32(data, stride=5)[0].ravel(), [wanted], 0, 1e-5)
+
+
+def test_a_log_in_the_models_units_gives_what_its_integers_do():
+    original, data = series_model("model.onnx", "conv", STEPS, CHANNELS), noise("int16", STEPS, CHANNELS)
+    np.savetxt("g.csv", (data - 100) / 8192, "%.5f", ",")
+    np.savetxt("other.csv", data / 8192 * 9.81, "%.5f", ",")
+    found, _ = run_as_fp32("g.csv", mean=100, std=8192)
+    np.testing.assert_allclose(found, original(data - 100) / 8192, 0, 1e-5)
+    assert "in the model's units" in sipnn("run", "m.param", "g.csv").err
+    assert "the sensor's own integers" in refusal("run", "m.param", "other.csv")
+
+
+def test_files_named_after_labels_have_those_classes_and_short_ones_are_noted(tmp_path):
+    original, labels = series_model("model.onnx", "conv", STEPS, CHANNELS), ["idle", "Walk", "run"]
+    (tmp_path / "logs").mkdir()
+    for seed in range(6):
+        data = noise("int8", STEPS if seed else STRIDE, CHANNELS, seed)
+        best = original(data).argmax() if seed else 0
+        np.save(f"logs/{labels[(best + (seed == 1)) % 3].lower()}_{seed}.npy", data)
+    _, notes = run_as_fp32("logs", stride=STRIDE, labels=labels, validation="logs")
+    assert "Too short to fill the model's window: idle_0.npy" in notes
+    assert sipnn_tools.run("m.param", "logs").top_one == 0.8
+
+
 @pytest.fixture(scope="module")
 def cases():
     """For each stem: the pair, the bytes of its runs, and this computer's outputs."""
     found = {}
-    for seed in range(24):
+    # Each raw type as int8, as float, and as the features of one or the other.
+    for seed in (seed for seed in range(24) if seed % 8 not in (3, 6)):
         with load_here(pair := random_motion_pair(seed)) as net:
             tensor = net.net.inputs[0]
             data = extremes(tensor.dtype, 3 * tensor.shape[0], tensor.shape[1]).astype(
@@ -164,6 +235,8 @@ def test_the_sources_give_the_same_bits(cases):
     ],
 )
 def test_every_core_hands_the_model_the_same_bits(on, kind, cases):
+    if on == "unix" or kind:  # the emulated cores' own code gets every case
+        cases = dict(list(cases.items())[::2])
     files = library(on, kind)
     for stem, (pair, data, _) in cases.items():
         files |= {f"{stem}.param": pair.param, f"{stem}.bin": pair.bin, f"{stem}.raw": data}

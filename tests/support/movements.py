@@ -18,25 +18,30 @@ FORMS = ("conv", "conv, channels last", "flat", "channels first", "channels last
 def series_model(path, form, steps, channels, seed=0):
     """Save it, and return what it does to a window of [steps, channels]. Features are one flat step."""
     random, node = np.random.default_rng(seed), helper.make_node
-    first = form in ("conv", "channels first")
-    shape = (steps * channels,) if form == "flat" else (channels, steps) if first else (steps, channels)
+    first = form in ("conv", "channels first", "flat, channels first", "flat, then conv")
+    shape = (channels, steps) if first else (steps, channels)
     weight = np.float32(random.normal(size=(3, steps, channels)) / np.sqrt(steps * channels))
-    if form.startswith("conv"):
+    if "conv" in form:
         stored = weight.swapaxes(1, 2)
         nodes = [] if first else [node("Transpose", ["x"], ["t"], perm=[0, 2, 1])]
-        nodes += [node("Conv", ["x" if first else "t", "w"], ["c"]), node("Flatten", ["c"], ["y"])]
+        if "flat" in form:
+            nodes = [node("Constant", [], ["s"], value_ints=[1, *shape]), node("Reshape", ["x", "s"], ["t"])]
+        nodes += [node("Conv", ["t" if nodes else "x", "w"], ["c"]), node("Flatten", ["c"], ["y"])]
     else:
         stored = (weight.swapaxes(1, 2) if first else weight).reshape(3, -1).T
         nodes = [node("Flatten", ["x"], ["f"]), node("MatMul", ["f", "w"], ["y"])]
-    ports = [helper.make_tensor_value_info("x", 1, [1, *shape])], [onnx.ValueInfoProto(name="y")]
-    graph = helper.make_graph(nodes, "series", *ports, [numpy_helper.from_array(stored, "w")])
-    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
+    save_model(path, (1, steps * channels) if "flat" in form else (1, *shape), nodes, w=stored)
     return lambda window: np.tensordot(weight, np.reshape(window, (steps, channels)))
 
 
 def identity_model(path, shape):
-    ports = [helper.make_tensor_value_info("x", 1, [1, *shape])], [onnx.ValueInfoProto(name="y")]
-    graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "same", *ports)
+    save_model(path, (1, *shape), [helper.make_node("Identity", ["x"], ["y"])])
+
+
+def save_model(path, shape, nodes, **weights):
+    ports = [helper.make_tensor_value_info("x", 1, shape)], [onnx.ValueInfoProto(name="y")]
+    stored = [numpy_helper.from_array(values, name) for name, values in weights.items()]
+    graph = helper.make_graph(nodes, "series", *ports, stored)
     onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
 
 

@@ -20,7 +20,7 @@ from sipnn_tools.host_runtime.net import PIXELS, HostNet, in_stored_order, load_
 from sipnn_tools.host_runtime.saturation import saturation_note
 from sipnn_tools.pair import find_param
 from sipnn_tools.progress import Progress, quiet
-from sipnn_tools.recordings.model_inputs import answers_of
+from sipnn_tools.recordings.model_inputs import answers_of, too_short
 from sipnn_tools.recordings.reading import read_recordings
 from sipnn_tools.samples import (
     Data,
@@ -35,11 +35,11 @@ from sipnn_tools.samples import (
 )
 from sipnn_tools.samples.loading import sources_of
 from sipnn_tools.samples.model import Array
+from sipnn_tools.samples.named_files import classes_in_names
 from sipnn_tools.samples.ranges import misfit
 from sipnn_tools.samples.raw_files import is_raw_file, read_runs
 from sipnn_tools.sensors.choice import stored_front_end
 from sipnn_tools.sensors.front_end import FrontEnd, Recording
-from sipnn_tools.wording import listed
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,10 @@ def run(
     notes = fed.notes
     notes += filter(None, (saturation_note(tensor, outputs[tensor.name]) for tensor in tensors))
     flat = max(tensors[0].shape) == math.prod(tensors[0].shape)
-    judged = _judged(outputs[tensors[0].name][fed.whole], fed.answers, labels, notes) if flat else []
+    answers = fed.answers
+    if answers is None and fed.recordings and fed.names:
+        answers = classes_in_names([fed.names[index] for index in fed.whole], labels)
+    judged = _judged(outputs[tensors[0].name][fed.whole], answers, labels, notes) if flat else []
     top_one = float(np.mean([truth == best for truth, best in judged])) if judged else None
     if judged and carries:
         notes.append("State carried over from each sample to the next. If they stand alone, add --reset.")
@@ -133,8 +136,7 @@ def _from_recordings(front: FrontEnd, data: Data, layout: TableLayout, progress:
     runs = Runs(lambda index: [rows[index][0].runs[rows[index][1]]], [run == 0 for _, run in rows])
     names = [recording.name for recording, _ in rows]
     answers = answers_of([rows[index][0] for index in whole]) if whole else None
-    if short := [each.name or "an array" for each in found.each if len(each.runs) < front.runs_to_fill]:
-        found.notes.append(f"Too short to fill the model's window: {listed(short, 5)}.")
+    found.notes += too_short(front, found.each)
     return _Fed(runs, names if any(names) else [], whole, answers, found.notes, recordings=found.each)
 
 

@@ -91,13 +91,21 @@ def conversion_keywords(
         ),
     ] = None,
     window: Annotated[
-        int | None, Option(metavar="STEPS", help="The time steps that --features are taken over.")
+        int | None, Option(metavar="STEPS", help="The time steps that the model or its --features take.")
     ] = None,
     stride: Annotated[
         int | None,
         Option(
             metavar="STEPS",
             help="A run takes so many new time steps, or frames of sound, and keeps the rest.",
+        ),
+    ] = None,
+    channels_first: Annotated[
+        bool | None,
+        Option(
+            "--channels-first/--channels-last",
+            help="With --raw: the model takes one channel after another, or one step after another.",
+            show_default=False,
         ),
     ] = None,
     camera: Annotated[
@@ -143,6 +151,7 @@ def conversion_keywords(
         features=",".join(features or ()),
         window=window,
         stride=stride,
+        channels_first=channels_first,
         camera=camera,
         detector=detector,
         anchors=values.parse_numbers("--anchors", anchors),

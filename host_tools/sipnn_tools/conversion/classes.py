@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sipnn_tools.decisions.heads import Head
@@ -11,6 +12,7 @@ from sipnn_tools.graph import ops
 from sipnn_tools.graph.model import Graph
 from sipnn_tools.samples import Samples, class_numbers, read_labels
 from sipnn_tools.samples.model import Array
+from sipnn_tools.samples.named_files import classes_in_names
 
 Labels = str | os.PathLike[str] | Sequence[str]
 
@@ -42,6 +44,8 @@ def true_classes(
     count = size if size > 1 else max([2, *_choices(graph)])
     if not _is_flat(graph):
         return None, None
+    if samples.answers is None:
+        samples = replace(samples, answers=classes_in_names(samples.names, graph.labels))
     try:
         return class_numbers(samples, graph.labels, count, trained_on), None
     except SipnnError as error:

@@ -26,6 +26,7 @@ from sipnn_tools.samples.ranges import misfit
 from sipnn_tools.sensors.attaching import run_size
 from sipnn_tools.sensors.choice import front_end
 from sipnn_tools.sensors.front_end import FrontEnd, SensorOptions
+from sipnn_tools.sensors.motion.evidence import with_evidence
 from sipnn_tools.sensors.motion.series import NotRecordingsError
 from sipnn_tools.sensors.pixels import taking_channels_last, taking_pixels
 
@@ -51,6 +52,7 @@ class Inputs:
         sensor: SensorOptions | None,
         layout: TableLayout,
         progress: Progress,
+        samples: Data | None,
     ) -> "Inputs":
         if sensor is None:
             return Inputs(source, pixels, None, layout, progress)
@@ -66,6 +68,7 @@ class Inputs:
             # A quantised model's first layer is settled, so the camera's does the scaling.
             pixels, left = (None, scale) if source.quantised else (scale, Pixels())
             sensor = replace(sensor, mean=tuple(left.mean), std=tuple(left.std))
+        sensor = with_evidence(sensor, source.as_read, source.slots[0], samples, layout)
         front = front_end(replace(sensor, continuous=source.streams), source.slots[0])
         if source.streams and sensor.stride and front.runs_to_fill > 1:
             raise SipnnError(
@@ -94,6 +97,7 @@ class Inputs:
         if dropped := [key for key in carried if key not in metadata]:
             notes.append(f"To spare flash, the metadata {', '.join(map(repr, dropped))} is left out.")
         notes += [f"No output depends on input {name!r}, so it is left out." for name in source.unused_inputs]
+        notes += self.front.notes if self.front else ()
         metadata[SHAPES] = json.dumps([port.shape for port in graph.inputs])
         if source.options.states or source.options.fixed:
             fixed = {name: np.asarray(value).tolist() for name, value in source.options.fixed.items()}

@@ -76,6 +76,7 @@ def convert(
     features: str | Sequence[str] = (),
     window: int | None = None,
     stride: int | None = None,
+    channels_first: bool | None = None,
     camera: str | None = None,
     detector: str | None = None,
     anchors: ArrayLike | None = None,
@@ -95,19 +96,21 @@ def convert(
     file = open_model(Path(model))
     if isinstance(file, Manifest):
         audio = file.audio(audio)
-    sensor = sensor_options(audio, raw, features, window, stride, camera, mean, std)
+    sensor = sensor_options(audio, raw, features, window, stride, camera, mean, std, channels_first)
     pixels = None if sensor and camera is None else Pixels.given(mean, std)
     outputs, keep_float = ([names] if isinstance(names, str) else names for names in (outputs, keep_float))
     stateful = stateful or bool(state)
     asked = ReadOptions({}, outputs, stateful, dict(state or {}), dict(fix or {}))
+    given = validation if calibration is None else calibration
     source, shape_notes = with_shape_of(
-        None if input_shape or sensor else validation if calibration is None else calibration,
+        None if input_shape or sensor else given,
         lambda shape: read_source(file, replace(asked, shapes=named_shapes(shape or input_shape))),
     )
     paths = [] if output is None else flags.pair_paths(output)
     check_writable(paths, spared=source.model.files)
     chosen = flags.choose_dtype(dtype, source, calibration is not None)
-    inputs = Inputs.of(source, pixels, sensor, TableLayout.given(columns, class_column, header), progress)
+    layout = TableLayout.given(columns, class_column, header)
+    inputs = Inputs.of(source, pixels, sensor, layout, progress, given)
     inputs.find_head(detector, anchors)
     front = inputs.front
     options = int8.Options(prune, None, keep_float, float_output, pixel_input=inputs.pixels is not None)

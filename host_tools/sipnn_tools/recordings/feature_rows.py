@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph.ops import Floats
 from sipnn_tools.progress import quiet
-from sipnn_tools.recordings.model_inputs import model_inputs
+from sipnn_tools.recordings.model_inputs import model_inputs, too_short
 from sipnn_tools.recordings.reading import read_recordings
 from sipnn_tools.samples import Data, Slot, TableLayout
 from sipnn_tools.samples.loading import sources_of
@@ -47,7 +47,7 @@ def features(
     layout = TableLayout.given(columns, None, header)
     sound = options.audio is not None
     front, found = (_of_sound if sound else _of_motion)(_sources(data, sound), options, layout)
-    for note in found.notes:
+    for note in [*found.notes, *too_short(front, found.each)]:
         logging.getLogger("sipnn_tools").warning(note)
     rows = [each[front.runs_to_fill - 1 :] for each in model_inputs(front, found.each)]
     return np.concatenate(rows).reshape(-1, front.slot.size)
@@ -78,7 +78,7 @@ def _of_sound(data: Data, options: SensorOptions, layout: TableLayout) -> tuple[
 
 
 def _of_motion(data: Data, options: SensorOptions, layout: TableLayout) -> tuple[FrontEnd, Recordings]:
-    wanted = Wanted(options.window or 1, options.raw or "int16")
+    wanted = Wanted(options.window or 1, options.raw or "int16", mean=options.mean, std=options.std)
     each: list[Series] = []
     notes = []
     for source in sources_of(data):

@@ -13,6 +13,7 @@ from sipnn_tools.samples import Samples
 from sipnn_tools.samples.model import Array
 from sipnn_tools.sensors.attaching import attached
 from sipnn_tools.sensors.front_end import FrontEnd, Recording, Recordings
+from sipnn_tools.wording import listed
 from sipnn_tools.write.unbudgeted import unbudgeted_pair
 
 
@@ -52,7 +53,14 @@ def as_samples(
                 done += 1
                 progress("Running the front end", done, len(runs))
     origins = [recordings.each[place] for place, _ in runs]
-    return Samples([values], answers_of(origins), [each.name for each in origins], notes=recordings.notes)
+    notes = recordings.notes + too_short(front, recordings.each) * (not stream)
+    return Samples([values], answers_of(origins), [each.name for each in origins], notes=notes)
+
+
+def too_short(front: FrontEnd, recordings: Sequence[Recording]) -> list[str]:
+    """A note, if some recordings give no whole window."""
+    short = [each.name or "an array" for each in recordings if len(each.runs) < front.runs_to_fill]
+    return [f"Too short to fill the model's window: {listed(short, 5)}."] * bool(short)
 
 
 def answers_of(recordings: Sequence[Recording]) -> Array | None:

@@ -25,6 +25,7 @@ def sensor_options(
     camera: str | None = None,
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
+    channels_first: bool | None = None,
 ) -> SensorOptions | None:
     """As users give them. None if they ask for no front end."""
     names = features.split(",") if isinstance(features, str) else features
@@ -32,6 +33,10 @@ def sensor_options(
     flags: dict[str, object] = {"--audio": audio, "--raw": raw, "--features": features or None}
     flags |= {"--window": window, "--stride": stride, "--camera": camera}
     given = [flag for flag, value in flags.items() if value is not None]
+    if channels_first is not None and (raw is None or features or audio is not None):
+        raise SipnnError(
+            "--channels-first and --channels-last are for --raw, and not for --features or --audio."
+        )
     if not given:
         return None
     for sensor, others in (("--camera", given), ("--audio", ["--features", "--window"])):
@@ -55,6 +60,7 @@ def sensor_options(
         camera,
         means,
         stds,
+        channels_first=channels_first,
     )
 
 

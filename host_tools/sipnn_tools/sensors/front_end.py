@@ -23,6 +23,7 @@ class SensorOptions:
     mean: tuple[float, ...] = (0.0,)
     std: tuple[float, ...] = (1.0,)
     continuous: bool = False  # the model keeps state, so each run goes on where the last one ended
+    channels_first: bool | None = None  # in the original model's input, where that is known
 
 
 @dataclass
@@ -51,6 +52,7 @@ class FrontEnd(ABC):
     in_rows = False  # the input never lies whole in the arena
     runs_to_fill = 1  # after a reset, until the model's input holds nothing but the sensor's data
     seconds_a_run: float | None = None  # where the sensor's rate is known
+    notes: tuple[str, ...] = ()  # what it had to guess
 
     def adapted(self, program: Program) -> Program:
         """The lowered model, whose first layer may take the sensor's values as they are."""

@@ -11,6 +11,7 @@ from sipnn_tools.samples.model import Slot
 from sipnn_tools.samples.tables.cells import is_missing, is_moment, is_number, is_whole, value
 from sipnn_tools.samples.tables.layout import Table, TableLayout
 
+TIME_STEP = "a time step"  # the name of the slot that a recording's row fills
 _UNIT = r"([ _/]*[(\[]?([mnuµμ]?s|secs?|seconds|min|utc|unix)[)\]]?)?"
 _INDEX = re.compile(r"|index|idx|id|unnamed: 0(\.\d)?|sample|(row|sample)[ _]?(id|idx|index|no\.?|number)")
 _TIME = re.compile(r"((elapsed|unix|date)[ _]?)?time([ _]?stamp)?" + _UNIT + "|date")
@@ -135,10 +136,9 @@ def _recognise(table: Table, slot: Slot, answers: list[int], notes: list[str]) -
     commas = " For one column with decimal commas, write its name above it." * (
         table.width == 2 and not table.names
     )
-    raise SipnnError(
-        f"its rows have {len(values)} values{found}, but input {slot.name!r} takes {slot.size}, in the shape "
-        f"{list(slot.shape)}. {_ADVICE}{commas}"
-    )
+    takes = f"input {slot.name!r} takes {slot.size}, in the shape {list(slot.shape)}"
+    takes = f"{TIME_STEP} has {slot.size}" if slot.name == TIME_STEP else takes
+    raise SipnnError(f"its rows have {len(values)} values{found}, but {takes}. {_ADVICE}{commas}")
 
 
 def _taken_for_a_value(table: Table, columns: list[int], needed: int) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.samples.model import Array, Samples, Slot
 from sipnn_tools.samples.tables.cells import Row, is_missing, is_number, split_rows, value
-from sipnn_tools.samples.tables.columns import choose_columns, value_columns
+from sipnn_tools.samples.tables.columns import TIME_STEP, choose_columns, value_columns
 from sipnn_tools.samples.tables.header import Fits, find_table
 from sipnn_tools.samples.tables.layout import Table, TableLayout
 
@@ -42,7 +42,7 @@ def read_rows(path: Path, layout: TableLayout, width_for: Callable[[int], int], 
             f"its rows have {len(found)} values ({table.shown(found)}), but a time step has {width}. Say "
             f"which columns hold them with --columns, by name or by number, as in x,y,z or 2-4.{remedy}"
         )
-    choice = choose_columns(table, [Slot("time step", (width,))], layout, notes)
+    choice = choose_columns(table, [Slot(TIME_STEP, (width,))], layout, notes)
     if not layout.columns and _axes_are_mixed([table.name(column) or "" for column in choice.values]):
         notes.append(
             f"{table.shown(choice.values)} are taken in that order. If the model's is another, such as "

@@ -9,7 +9,7 @@ from sipnn_tools.sensors.chain import Chain, Feed
 from sipnn_tools.sensors.feed_entries import Reals
 from sipnn_tools.sensors.feeding import Integers, feed_model, slide
 from sipnn_tools.sensors.front_end import FrontEnd, Recording, Recordings, SensorOptions
-from sipnn_tools.sensors.motion.axes import Axes, axes_of
+from sipnn_tools.sensors.motion.axes import Axes, axes_of, is_flat
 from sipnn_tools.sensors.motion.series import NUMPY_TYPES, Series, Wanted, as_type, read_series
 from sipnn_tools.sensors.motion.statistics import Statistics, results_of
 from sipnn_tools.wording import listed
@@ -33,6 +33,7 @@ class Motion(FrontEnd):
         self.options, self.slot, self.axes = options, slot, axes
         self.dtype = options.raw or "int16"
         self.stride = options.stride or axes.steps
+        self.notes = (axes.doubt[0].upper() + axes.doubt[1:],) if axes.doubt else ()
         self.shape = self.stride, axes.channels
         self.runs_to_fill, spare = divmod(axes.steps, self.stride)
         if spare:
@@ -40,7 +41,7 @@ class Motion(FrontEnd):
             nearest = min(strides, key=lambda each: abs(each - self.stride))
             raise SipnnError(
                 f"--stride {self.stride} does not divide the window of {axes.steps} steps. "
-                f"The nearest that does is {nearest}."
+                f"The nearest that does is {nearest}.{''.join(f' {note}' for note in self.notes)}"
             )
 
     def add_layers(self, chain: Chain, feed: Feed) -> None:
@@ -52,10 +53,17 @@ class Motion(FrontEnd):
         self, data: Data, layout: TableLayout, progress: Progress, most: int | None = None
     ) -> Recordings:
         # Unless something goes by channel, a flat input takes the same bytes however many there are.
-        flat = sum(length > 1 for length in self.slot.shape) < 2
-        any_channels = flat and not self.axes.certain and not self.options.stride
+        axes, options = self.axes, self.options
         wanted = Wanted(
-            self.axes.steps, self.dtype, self.axes.channels, self.slot, self._remedy(), any_channels
+            axes.steps,
+            self.dtype,
+            axes.channels,
+            self.slot,
+            self._remedy(),
+            is_flat(self.slot) and axes.channels == 1 and bool(axes.doubt) and not options.stride,
+            axes.channels_first,
+            options.mean,
+            options.std,
         )
         each, notes = read_series(data, wanted, layout, progress, most)
         recordings = [self.recording(series) for series in each]
@@ -77,7 +85,7 @@ class Motion(FrontEnd):
         return text + "s" * (channels > 1) + f", for a window of {steps}" * (self.stride < steps)
 
     def _remedy(self) -> str:
-        return "" if self.axes.certain else " If the model's are others, give its time steps with --window."
+        return " If the model's are others, give its time steps with --window."
 
 
 class Features(Motion):

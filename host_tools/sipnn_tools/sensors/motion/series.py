@@ -37,6 +37,9 @@ class Wanted:
     slot: Slot | None = None
     remedy: str = ""  # for another number of channels
     any_channels: bool = False  # that share out the window's values evenly
+    channels_first: bool = False  # in a row that holds a whole window
+    mean: tuple[float, ...] = (0.0,)
+    std: tuple[float, ...] = (1.0,)
 
     @property
     def size(self) -> int:
@@ -118,7 +121,7 @@ def _read(source: Path | Array, name: str, wanted: Wanted, layout: TableLayout) 
     shown = source if isinstance(source, Path) else "the array"
     try:
         samples = _read_file(source, wanted, layout) if isinstance(source, Path) else Samples([source])
-        values = _arranged(_whole(samples.inputs[0]), wanted, samples.notes)
+        values = _arranged(_whole(samples.inputs[0], wanted, samples.notes), wanted, samples.notes)
         names = [f"{name}[{index}]" for index in range(len(values))] if len(values) > 1 else [name]
         each = _classed(list(map(Series, names, values)), samples.answers, wanted.window, samples.notes)
     except SipnnError as error:
@@ -162,7 +165,7 @@ def _are_channels(count: int, wanted: Wanted) -> bool:
     return wanted.channels in (0, count)
 
 
-def _whole(values: Array) -> Array:
+def _whole(values: Array, wanted: Wanted, notes: list[str]) -> Array:
     if values.dtype.kind not in "iuf":
         raise SipnnError(f"it holds {values.dtype} values, not a sensor's integers.")
     if not values.size or not values.ndim:
@@ -174,11 +177,31 @@ def _whole(values: Array) -> Array:
                 f"it holds NaN or infinity at {place}, counted from 0. Mend or remove that step."
             )
         if (broken := values[values % 1 != 0]).size:
-            raise NotRecordingsError(
-                f"it holds {broken[0]:g}, but a recording holds the sensor's own integers, before any "
-                "scaling. Save those, and give the scaling with --mean and --std when you convert."
+            if (raw := _unscaled(values, wanted)) is None:
+                raise NotRecordingsError(
+                    f"it holds {broken[0]:g}, but a recording holds the sensor's own integers. Save those. "
+                    "Or if these are the model's units, convert with the --mean and --std that make them "
+                    f"from {wanted.dtype}, as in --std 8192 for a sensor that gives 8192 for 1 g."
+                )
+            notes.append(
+                "the numbers are not whole, so they are taken to be in the model's units. The sensor's "
+                "integers are worked back from them, by --mean and --std."
             )
+            return raw
     return values
+
+
+def _unscaled(values: Array, wanted: Wanted) -> Array | None:
+    """The sensor's integers, if these can be what the model sees of them. Its own samples are no steps."""
+    channels = values.shape[-1] if values.ndim > 1 else 1
+    own = wanted.slot and values.ndim > 1 and values[0].size == wanted.slot.size != wanted.channels
+    if own or wanted.std == (1.0,) or {len(wanted.mean), len(wanted.std)} - {1, channels}:
+        return None
+    raw = np.round(values * np.array(wanted.std) + np.array(wanted.mean))
+    limits = np.iinfo(NUMPY_TYPES[wanted.dtype])
+    # Rounded digits can put a value at full scale just beyond it.
+    clipped = raw.clip(limits.min, limits.max)
+    return clipped if np.abs(raw - clipped).max() < 0.01 * limits.max else None
 
 
 def _arranged(values: Array, wanted: Wanted, notes: list[str]) -> Array:
@@ -193,6 +216,8 @@ def _arranged(values: Array, wanted: Wanted, notes: list[str]) -> Array:
         if _are_channels(last, wanted) and (channels or last <= steps):
             return values.reshape(-1, steps, last)
         if values.ndim == 2 and (last == wanted.size or (channels == 1 and last > wanted.window)):
+            if wanted.channels_first:
+                return values.reshape(steps, channels, -1).swapaxes(1, 2)
             return values.reshape(steps, -1, channels)
         if steps == channels and last >= wanted.window:
             notes.append(f"its shape is {given}, so its channels are taken to come first, and time last.")
