@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
+from sipnn_tools.board.staging import load_on, staged
 from sipnn_tools.host_runtime.macs import macs_by_line
 from sipnn_tools.host_runtime.net import load_here
 from sipnn_tools.int8 import linear
 from sipnn_tools.int8.fast_forms import pixels_to_join, sparse_offset
 from sipnn_tools.int8.layers import weighted
 from support.fast_forms import convert_fast_model
+from support.interpreters import require
 
 
 def outputs(made):
@@ -32,6 +34,23 @@ def test_they_change_no_output_and_no_count(seed, monkeypatch):
     with load_here(general.pair) as net:
         assert {"qconv", "qdepthwise"} <= set(net.files.kernels)
     assert outputs(fast) == outputs(general)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("seed", "on"), [(0, "qemu-m4"), (1, "qemu-m0"), (2, "qemu-rv32"), (3, "qemu-xtensa")]
+)
+def test_fused_on_a_board(seed, on):
+    roomy = convert_fast_model(seed)
+    tight = convert_fast_model(seed, arena=roomy.arena_size * 2 // 3)
+    assert tight.arena_size < roomy.arena_size
+    with load_here(roomy.pair) as net:
+        data = np.random.default_rng(seed).bytes(len(net.net.inputs[0].data))
+        (expected,) = net.run([data])
+    with load_here(tight.pair) as net, staged(require(on), net.files, files={"input": data}) as device:
+        load_on(device, net.files)
+        device.exec("open('input', 'rb').readinto(net.inputs[0].data); net.run()")
+        assert device.exec("print(bytes(net.outputs[0].data).hex())").strip() == expected.hex()
 
 
 @pytest.mark.parametrize(
