@@ -72,19 +72,23 @@ class Budgets:
             with suppress(ArenaTooSmallError):
                 return replace(self, reserve=self.with_frame)._plan(planner, needs_with)
         planned = self._plan(planner, needs_with)
-        if self.arena is None and (share := self._share(lines, planned)) > _BUSY:
-            needs = needs_with(planned)
-            roomy = replace(self, arena=max(self._room(needs) - _FOR_A_LISTENER, planned.arena_size))
-            if self._share(lines, planner.plan(roomy.arena)) < _WORTH_THE_HEAP * share:
-                quicker = roomy._plan(planner, needs_with)
-                quicker.notes.append(
-                    "To keep up with the sensor, the arena is larger than usual. "
-                    f"--arena {planned.arena_size} spares heap, but takes an estimated {share:.0%} of real time."
-                )
-                return quicker
-        return planned
+        share = self._share(lines, planned)
+        if self.arena is not None or share <= _BUSY:
+            return planned
+        roomy = replace(
+            self, arena=max(self._room(needs_with(planned)) - _FOR_A_LISTENER, planned.arena_size)
+        )
+        if self._share(lines, planner.plan(roomy.arena)) >= _WORTH_THE_HEAP * share:
+            return planned
+        quicker = roomy._plan(planner, needs_with)
+        quicker.notes.append(
+            "To keep up with the sensor, the arena is larger than usual. "
+            f"--arena {planned.arena_size} spares heap, but takes an estimated {share:.0%} of real time."
+        )
+        return quicker
 
     def _share(self, lines: list[Layer], plan: Plan) -> float:
+        """Of real time, or 0 if that is not known."""
         timing = self.seconds_a_run and estimate(lines, plan, self.board, self.seconds_a_run)
         return (timing and timing.share) or 0
 
