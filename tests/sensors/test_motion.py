@@ -15,6 +15,8 @@ from support.command import refusal, sipnn
 from support.device import library, run_here
 from support.interpreters import require
 from support.movements import FORMS, noise, random_motion_pair, save_model, series_model
+from support.tflite_cases import int8_lstm, lstm
+from support.tflite_models import Model
 
 STEPS, STRIDE, CHANNELS = 40, 10, 3
 RUNS = """
@@ -180,6 +182,17 @@ def test_a_recurrent_layer_shows_the_steps(shape, order):
     save_model("model.onnx", shape, nodes, w=weight[None, None], u=np.float32([[[0.5]]]))
     wanted = reduce(lambda state, step: np.tanh(step @ weight + state / 2), data, 0)
     np.testing.assert_allclose(run_as_fp32(data, stride=5)[0].ravel(), [wanted], 0, 1e-5)
+
+
+@pytest.mark.parametrize(("build", "steps", "error"), [(lstm, 6, 1e-5), (int8_lstm, 5, 0.05)])
+def test_tflites_lstm_starts_each_window_from_zeros(build, steps, error, tmp_path):
+    build(model := Model())
+    path, data = model.save(tmp_path), noise("int8", 4 * steps, CHANNELS)
+    sipnn("convert", path, "-o", "slid", "--raw", "int8", "--std", 128, "--stride", 1)
+    sipnn("convert", path, "-o", "plain")
+    alone = [data[None, at : at + steps] / 128 for at in range(3 * steps + 1)]
+    wanted = sipnn_tools.run("plain.param", np.array(alone), reset=True).values
+    np.testing.assert_allclose(sipnn_tools.run("slid.param", data).values[steps - 1 :], wanted, 0, error)
 
 
 def test_a_log_in_the_models_units_gives_what_its_integers_do():

@@ -100,7 +100,7 @@ def convert(
     pixels = None if sensor and camera is None else Pixels.given(mean, std)
     outputs, keep_float = ([names] if isinstance(names, str) else names for names in (outputs, keep_float))
     stateful = stateful or bool(state)
-    asked = ReadOptions({}, outputs, stateful, dict(state or {}), dict(fix or {}))
+    asked = ReadOptions({}, outputs, stateful, dict(state or {}), dict(fix or {}), afresh=bool(sensor))
     given = validation if calibration is None else calibration
     source, shape_notes = with_shape_of(
         None if input_shape or sensor else given,

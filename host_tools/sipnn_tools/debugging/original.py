@@ -76,7 +76,7 @@ def _read_as_converted(path: Path, net: HostNet, front: FrontEnd | None) -> Sour
     inputs = dict(zip((tensor.name for tensor in net.net.inputs), shapes, strict=True))
     outputs = [tensor.name for tensor in net.net.outputs]
     stateful = front.options.continuous if front else net.has_state  # a front end has state of its own
-    plain = ReadOptions(stateful=stateful, **json.loads(metadata.get(READ_WITH, "{}")))
+    plain = ReadOptions(stateful=stateful, afresh=bool(front), **json.loads(metadata.get(READ_WITH, "{}")))
     without_batch = {name: shape[1:] for name, shape in inputs.items()}  # as a stock ncnn pair takes them
     differences, errors = [], []
     for cut, given in itertools.product(([], outputs), ({}, inputs, without_batch)):

@@ -22,6 +22,7 @@ class ReadOptions:
     stateful: bool = False  # recurrent state outlives a run
     states: Mapping[str, str] = field(default_factory=dict)  # inputs, and the outputs that follow them
     fixed: Mapping[str, ArrayLike] = field(default_factory=dict)  # inputs that are to be constants
+    afresh: bool = False  # whole sequences start from zeros by themselves: a reset would clear a window too
 
 
 @dataclass(frozen=True)

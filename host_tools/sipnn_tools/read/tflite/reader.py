@@ -4,10 +4,12 @@ import difflib
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.graph import ops
 from sipnn_tools.graph.edit import sources, use_counts, without_dead_nodes
-from sipnn_tools.graph.model import Graph, Port
+from sipnn_tools.graph.model import Graph, Node, Port
 from sipnn_tools.read.builder import Builder
 from sipnn_tools.read.fixing import check_fixed_names, fixed_array, fixed_notes
 from sipnn_tools.read.result import ReadModel, ReadOptions
@@ -24,6 +26,10 @@ _SEQUENCES = (
     "As in TFLite, its recurrent layers carry their state from one run to the next. For sequences that stand "
     "alone, call net.reset() before each, and give `sipnn run` --reset. This report resets before each "
     "sample; with --stateful it takes them as one stream."
+)
+_AFRESH = (
+    "Its recurrent layers start each run from zeros, as in Keras. To carry their state from one run to the "
+    "next, as TFLite does, give --stateful."
 )
 
 
@@ -98,7 +104,16 @@ def translate(model: Model, main: Subgraph, options: ReadOptions) -> ReadModel:
     notes = fixed_notes(options.fixed) + list(dict.fromkeys(build.notes))
     notes += keep_states(graph, options.states) if options.stateful else []
     whole = not options.stateful and _takes_whole_sequences(main, graph)
-    return ReadModel(without_dead_nodes(graph), [], notes=notes + [_SEQUENCES] * whole, whole_sequences=whole)
+    if whole and options.afresh:
+        _start_from_zeros(graph)
+    notes += [_AFRESH if options.afresh else _SEQUENCES] * whole
+    return ReadModel(without_dead_nodes(graph), [], notes=notes, whole_sequences=whole)
+
+
+def _start_from_zeros(graph: Graph) -> None:
+    for read, _ in graph.states:
+        graph.nodes.insert(0, Node(read, ops.Constant(np.zeros(graph.shapes[read], np.float32)), [], [read]))
+    graph.states = []
 
 
 def _takes_whole_sequences(main: Subgraph, graph: Graph) -> bool:

@@ -51,14 +51,15 @@ class _Process:
 
     def __init__(self, package: str, reading: Reading, stream: bool = False) -> None:
         self._name, self._reading, graph = RUNTIMES[package], reading, reading.graph
-        self._resets, self._afresh = bool(graph.states) and not stream, False
+        has_state = bool(graph.states) or any(info.variable for info in reading.main.tensors)
+        self._resets, self._afresh = has_state and not stream, False
         # -P keeps the script's neighbours from hiding the packages that it imports.
         command, pipe = [sys.executable, "-P", runner.__file__], subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         weakref.finalize(self, _end, self._process)
         self._setting = pickle.dumps((package, reading.content, reading.operators, reading.main.outputs))
         self([np.zeros(port.shape) for port in graph.inputs])  # most faults show only in a run
-        self._afresh = bool(graph.states)
+        self._afresh = has_state
 
     def __call__(self, sample: Sequence[ArrayLike]) -> list[Floats]:
         main, graph, process = self._reading.main, self._reading.graph, self._process
