@@ -8,6 +8,7 @@ from onnx import helper
 
 import sipnn_tools
 from sipnn_tools.board.connection import connect
+from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.host_runtime.net import load_here
 from sipnn_tools.sensors.motion.series import NUMPY_TYPES
 from support.boards import ask
@@ -193,6 +194,32 @@ def test_tflites_lstm_starts_each_window_from_zeros(build, steps, error, tmp_pat
     alone = [data[None, at : at + steps] / 128 for at in range(3 * steps + 1)]
     wanted = sipnn_tools.run("plain.param", np.array(alone), reset=True).values
     np.testing.assert_allclose(sipnn_tools.run("slid.param", data).values[steps - 1 :], wanted, 0, error)
+
+
+def test_a_run_that_is_given_up_leaves_the_window_as_it_was():
+    series_model("model.onnx", "conv", STEPS, CHANNELS)
+    sipnn(
+        "convert",
+        "model.onnx",
+        "-o",
+        "m",
+        "--dtype",
+        "fp32",
+        "--raw",
+        "int8",
+        "--stride",
+        STRIDE,
+        "--mean",
+        5,
+    )
+    strides = noise("int8", 6 * STRIDE, CHANNELS).reshape(6, -1).tolist()
+    with runtime().load("m.param") as net:
+        wanted = list(map(net.predict, strides))
+        net.reset()
+        for stride, scores in zip(strides, wanted, strict=True):
+            net.inputs[0].set(strides[0])
+            assert all(net.step() for _ in range(3))
+            assert net.predict(stride) == scores
 
 
 def test_a_log_in_the_models_units_gives_what_its_integers_do():
