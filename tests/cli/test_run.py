@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 
 import sipnn_tools
-from sipnn_tools.board import run as running
+from sipnn_tools.board import running
 from sipnn_tools.board.connection import Emulator
 from support.command import DIGITS, refusal, sipnn
 from support.interpreters import require

@@ -168,8 +168,7 @@ def test_layers_that_ncnn_cannot_read_are_named(tmp_path):
     m.GRU(m.input(2, 1, 3), m.weights(1, 6, 3), m.weights(1, 6, 2), hidden_size=2, linear_before_reset=0)
     notes = sipnn_tools.convert(m.save(tmp_path), dtype="fp32").notes
     assert len([note for note in notes if "ncnn" in note and "GRU" in note]) == 1
-    (only,) = sipnn_tools.convert(ONNX, dtype="fp32").notes
-    assert only.startswith("To shrink the arena") and "ncnn" not in only
+    assert sipnn_tools.convert(ONNX, dtype="fp32").notes == []
 
 
 def test_a_float_model_that_comes_out_wrong_is_not_written(tmp_path):
