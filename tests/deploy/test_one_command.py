@@ -36,6 +36,12 @@ def files_in(folder):
     }
 
 
+@pytest.mark.parametrize("board", [(), ("--board", "pico")])
+def test_a_build_for_no_named_board_says_which_cannot_load_it(tmp_path, board):
+    done = sipnn("build", save(dense_pair(1), tmp_path), *board, "-o", tmp_path / "out")
+    assert ("Give --board" in done.err) == (not board)
+
+
 @pytest.mark.slow
 def test_deploy_converts_for_the_board_that_it_finds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -44,7 +50,7 @@ def test_deploy_converts_for_the_board_that_it_finds(tmp_path, monkeypatch):
         assert 88 << 10 < before.heap <= 96 << 10 and before.filesystem == (512 - 100) << 10
         done = sipnn("deploy", ORIGINAL, *INT8, "--port", board.port)
         assert "int8" in done.out and "agree" in done.out and "load('digits.param')" in done.out
-        assert not files_in(tmp_path)
+        assert f"for board {board.port}\n" in done.out and not files_in(tmp_path)
         # The model and its runtime would be replaced, so the next deploy has as much room as this one had.
         assert abs(board_on_port(board.port, "digits", None, None).filesystem - before.filesystem) <= 8192
         assert board_on_port(board.port, "other", None, None).filesystem < before.filesystem - 24_000

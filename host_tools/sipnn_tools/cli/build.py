@@ -9,7 +9,7 @@ from typer import Argument, Option
 from sipnn_tools.cli import values
 from sipnn_tools.cli.convert import with_conversion_options
 from sipnn_tools.cli.installing import MODEL_HELP, DebugOption, flags_given, load_line, ready_pair
-from sipnn_tools.cli.terminal import say, showing_progress
+from sipnn_tools.cli.terminal import complain, say, showing_progress
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.sizes import format_size
 
@@ -54,6 +54,7 @@ def build(
             progress("Compiling kernels", 0, 1)
             files = write_build(profile, output, kernels, debug=debug)
         say(f"Wrote {output / 'sipnn'}: {_size(files)}, with {target}. Copy it into /lib.")
+        _note_if_generic(profile.name, kernels)
         return
     with ready_pair(model, options, flags, lambda _: profile, debug) as ready, showing_progress() as progress:
         progress("Compiling kernels", 0, 1)
@@ -63,6 +64,15 @@ def build(
     say(f"Copy these to the top of the board's files: {', '.join(names)}")
     say("If the board has a sipnn folder there already, delete that first.")
     say(load_line(ready.param.name, ready.input_shape))
+    _note_if_generic(profile.name, kernels)
+
+
+def _note_if_generic(board: str, kernels: str | None) -> None:
+    if board == "generic" and kernels != "bytecode":
+        complain(
+            "note: board generic is a Cortex-M4F, so a Pico or an ESP32 cannot load this build. "
+            "Give --board one of `sipnn boards`."
+        )
 
 
 def _size(files: list[Path]) -> str:

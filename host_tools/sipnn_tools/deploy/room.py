@@ -36,7 +36,8 @@ def board_on_port(port: str, stem: str, kernels: Kind | None, romfs: bool | None
         # A profile's heap includes what the interpreter takes of it.
         heap = bisect_left(range(2 * facts.largest_block + (8 << 10)), facts.largest_block, key=free_heap)
         hertz = int(device.exec(_CLOCK).split()[-1])
-        board = Board(device.name, "", cpu, heap, 0, mhz=hertz / 1e6 or None)
+        name = str(device.port) if port == "auto" else port
+        board = Board(name, "", cpu, heap, 0, mhz=hertz / 1e6 or None)
         board = _with_flash(board, BoardStorage(device), stem)
         rom = Romfs(device)
         if romfs is False or not rom.size:
