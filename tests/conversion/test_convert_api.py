@@ -46,6 +46,15 @@ def test_labelled_calibration_samples_give_top_one():
     assert top_one.samples == 50 and top_one.before == 1 and top_one.after >= 0.96
 
 
+def test_labels_of_another_model_are_noticed_by_the_calibration_samples(tmp_path):
+    labels = list("abcdefghij")
+    np.savez(tmp_path / "named.npz", x=SAMPLES, y=["clap", "a"] * 50)
+    (warning,) = sipnn_tools.convert(ONNX, calibration=tmp_path / "named.npz", labels=labels).warnings
+    assert "the class 'clap' is neither" in warning and "Its labels are 'a', 'b'" in warning
+    assert not sipnn_tools.convert(ONNX, calibration=tmp_path / "named.npz").warnings
+    assert not sipnn_tools.convert(ONNX, calibration=SAMPLES, labels=labels).warnings
+
+
 def test_unlabelled_validation_samples_give_the_error_alone():
     made = sipnn_tools.convert(ONNX, calibration=SAMPLES[:70], validation=SAMPLES[70:])
     assert (made.accuracy.samples, made.accuracy.top_one) == (30, None)

@@ -39,7 +39,10 @@ def classifies(graph: Graph) -> bool:
 def true_classes(
     graph: Graph, trained_on: Sequence[str], samples: Samples, expected: bool
 ) -> tuple[Array | None, str | None]:
-    """Each sample's class, or else why not. That is told only if classes were `expected` and could be had."""
+    """Each sample's class, or else why not. That is told only if classes were `expected` and could be had.
+
+    Labels and labelled samples are always expected to match, as the labels may be those of another model.
+    """
     size = math.prod(graph.outputs[0].shape)
     count = size if size > 1 else max([2, *_choices(graph)])
     if not _is_flat(graph):
@@ -49,6 +52,7 @@ def true_classes(
     try:
         return class_numbers(samples, graph.labels, count, trained_on), None
     except SipnnError as error:
+        expected = expected or (len(graph.labels) > 1 and samples.answers is not None)
         may_classify = classifies(graph) or (size > 1 and samples.answers is not None)
         return None, f"top-1 is not measured, as {error}" if expected and may_classify else None
 

@@ -13,6 +13,7 @@ from sipnn_tools.samples.model import Array, Samples
 
 # What people call the array or the column that holds each sample's class.
 ANSWER_NAMES = frozenset({"y", "label", "labels", "class", "classes", "target", "targets", "category"})
+_LABELS_SHOWN = 5
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0*)?", re.ASCII)
 
 
@@ -74,9 +75,13 @@ def class_numbers(
         if None not in found.values():
             return np.array([found[text] for text in texts])
     strange = next((text for text in texts if text not in named and plain[text] not in numbers), texts[0])
+    remedy = "Give the model's class names with --labels, or number the classes from 0."
+    if labels:
+        some = ", ".join(map(repr, labels[:_LABELS_SHOWN])) + ", ..." * (len(labels) > _LABELS_SHOWN)
+        remedy = f"Its labels are {some}. If those are wrong, convert with the right --labels."
     raise SipnnError(
         f"the class {strange!r} is neither one of the model's labels nor a number from 0 to {count - 1}. "
-        "Give the model's class names with --labels, or number the classes from 0."
+        f"{remedy}"
     )
 
 
