@@ -73,10 +73,10 @@ def _import(name: str) -> "Any":
         return __import__(name, globals(), None, ("__name__",), 1)
     except ImportError:
         raise UnsupportedModelError(
-            "sipnn.%s is not on this board: deploy the model with a sipnn that has it" % name
+            "sipnn.%s is not on this board: use sipnn deploy or build for this model" % name
         ) from None
     except ValueError as error:  # from the header of an .mpy
         raise RuntimeError(
-            "this board cannot load sipnn.%s (%s): deploy again with --kernels bytecode, "
-            "or upgrade its firmware" % (name, error)
+            "this board cannot load sipnn.%s (%s): check --board, upgrade its firmware "
+            "or use --kernels bytecode" % (name, error)
         ) from None
