@@ -108,7 +108,7 @@ def _agree(net: HostNet, index: int, got: bytes, wanted: bytes) -> bool:
 def _in_words(net: HostNet, data: bytes) -> str:
     values, labels = net.decode(data), net.net.labels
     if len(values) == 1:
-        return f"{values[0]:.4g}"
+        return f"its output, {values[0]:.4g}"
     best = int(values.argmax())
     place = f"{best} ({labels[best]})" if len(labels) == len(values) else best
     return f"its largest output, {values[best]:.4g}, at {place}"
