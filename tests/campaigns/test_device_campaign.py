@@ -2,12 +2,13 @@
 
 import re
 import struct
+from itertools import count, islice
 from pathlib import Path
 
 import pytest
 
 import sipnn
-from campaigns.device_campaign import Case, attempt_all, campaign
+from campaigns.device_campaign import Case, attempt_all, campaign, make_case
 from campaigns.device_damage import contents_of, read_snapshot, resealed, write_snapshot
 from campaigns.device_models import converted_models, stock_models
 from sipnn.record import ARGUMENTS, KERNEL, ROWS
@@ -21,8 +22,9 @@ import sipnn.loading
 sipnn.loading.Bounds.span = lambda *_: None
 """
 NO_CHECKSUM = """
-import sipnn.loading_files
-sipnn.loading_files.Loading._matches_id = lambda *_: True
+from sipnn.loading_files import Loading
+open_weights = Loading.open_weights
+Loading.open_weights = lambda self, _, shape=None: open_weights(self, "never", shape)
 """
 
 
@@ -34,8 +36,8 @@ def with_param(name, *edits):
     files = converted_models()[name]
     text = files[".param"]
     for pattern, replacement in edits:
-        text, count = re.subn(pattern, replacement, text, count=1)
-        assert count
+        text, made = re.subn(pattern, replacement, text, count=1)
+        assert made
     return Case({".param": resealed(text), ".bin": files[".bin"]})
 
 
@@ -49,31 +51,36 @@ def with_snapshot(name, edit):
 def test_the_models_use_every_operation_and_load_from_their_snapshots():
     models = (converted_models() | stock_models()).values()
     operations = {path.stem for path in Path(sipnn.__file__).with_name("ops").glob("[a-z]*.py")}
+    operations.remove("raw_port")  # it checks a port, not a record
     assert {name for files in models for name in read_snapshot(files[".snap"])[0][3]} == operations
     assert all(write_snapshot(*read_snapshot(files[".snap"])) == files[".snap"] for files in models)
     assert set(outcomes(*map(Case, models))) == {"restored"}
 
 
 @pytest.mark.parametrize(
-    ("on", "kind", "count"),
+    ("on", "kind", "cases"),
     [("unix", None, 1500), ("unix", "bytecode", 200), ("qemu-m0", None, 30), ("qemu-xtensa", None, 30)],
 )
-def test_slice(on, kind, count):
-    counts, faults = campaign(range(count), 0, require(on), kind)
+def test_slice(on, kind, cases):
+    counts, faults = campaign(range(cases), 0, require(on), kind)
     assert not faults
-    if count > 1000:
+    if cases > 1000:
         for way, outcome in (("forged_param", "ran"), ("forged_records", "restored")):
             total = sum(each for (name, _), each in counts.items() if name == f"repaired: {way}")
             assert counts[f"repaired: {way}", outcome] > total / 8
 
 
 @pytest.mark.parametrize(
-    ("patch", "sign"),
-    [(NO_SPAN_CHECK, "guard byte|Segmentation"), (NO_CHECKSUM, "answer")],
+    ("patch", "way", "sign"),
+    [
+        (NO_SPAN_CHECK, "at_the_arenas_end", "guard byte|Segmentation"),
+        (NO_CHECKSUM, "retrained_bin", "answer"),
+    ],
     ids=["span", "crc"],
 )
-def test_a_weakened_loader_is_caught(patch, sign):
-    _, faults = campaign(range(250), 0, require("unix"), patch=patch)
+def test_a_weakened_loader_is_caught(patch, way, sign):
+    indices = list(islice((index for index in count() if way in make_case(0, index).way), 40))
+    _, faults = campaign(indices, 0, require("unix"), patch=patch)
     assert re.search(sign, " ".join(faults.values()))
 
 

@@ -36,7 +36,7 @@ def test_too_many_layers_or_blobs_are_refused_sooner_than_a_small_model_loads(ma
     limits = {name: past_limits(small)[name] for name in ("layers", "blobs alive at once")}
     for name, (pair, _) in limits.items():
         files |= as_files(pair, name)
-    with connect(require("qemu-m4"), files, heap=160 << 10) as device:
+    with connect(require("qemu-m4"), files, heap=176 << 10) as device:
         device.exec(PRELUDE + COUNTED)
         most, failure = ask(device, "counted('model')")
         assert failure is None

@@ -25,10 +25,9 @@ def test_mip_installs_the_sources_or_a_build(kernels, tmp_path):
     with Emulator(require("qemu-m4"), as_files(dense_pair(1))) as emulator:
         mpremote(emulator, "mip", "install", listing)
         assert answer_of(emulator) == expected(dense_pair(1))
-        assert (
-            mpremote(emulator, "exec", "import sipnn; print(sipnn.load('model.param').kernels)").strip()
-            == kernels
-        )
+        printed = mpremote(emulator, "exec", "import sipnn; print(sipnn.load('model.param').kernels)")
+        *notices, kind = printed.strip().splitlines()
+        assert kind == kernels and len(notices) == (kernels == "bytecode")
 
 
 def test_the_manifest_freezes_modules_that_mpy_cross_takes(monkeypatch):

@@ -139,7 +139,8 @@ def test_a_sequence_reads_weights_once_if_they_fit(tmp_path):
     counts = []
     for arena in (None, 8192):
         pair = converted(one_layer("GRU", 10, 16, 64), signal(8, 10, 1, 16), arena=arena).pair
-        with runtime().load(save(pair, tmp_path), weights := Counting(pair.bin)) as net:
+        shared = bytearray(1 << 16)  # in which no weights are kept from run to run
+        with runtime().load(save(pair, tmp_path), weights := Counting(pair.bin), shared) as net:
             weights.count = 0
             net.run()
             counts.append(weights.count / len(pair.bin))
