@@ -1,6 +1,5 @@
 """Read, lower, plan, check against the float model, and only then write."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,24 +10,21 @@ from numpy.typing import ArrayLike
 from sipnn_tools import int8
 from sipnn_tools.board.profiles import Board, load_board
 from sipnn_tools.conversion import flags, pixel_scales, remarks
-from sipnn_tools.conversion.accuracy import Comparison, affordable_samples, drift
-from sipnn_tools.conversion.advice import Remedy, poor_result
-from sipnn_tools.conversion.assembly import Assembled, Assembler, Dtype, can_take_rows
-from sipnn_tools.conversion.budgets import Budgets, FlashTooSmallError
-from sipnn_tools.conversion.classes import Labels, classifies, true_classes
+from sipnn_tools.conversion.assembly import Assembler
+from sipnn_tools.conversion.budgets import Budgets
+from sipnn_tools.conversion.classes import Labels
 from sipnn_tools.conversion.flags import FilePath
 from sipnn_tools.conversion.inputs import Inputs
+from sipnn_tools.conversion.job import Job
 from sipnn_tools.conversion.limits import check_ports
-from sipnn_tools.conversion.result import Accuracy, Conversion
+from sipnn_tools.conversion.result import Conversion
 from sipnn_tools.conversion.source import read_source
 from sipnn_tools.conversion.timing import estimate
-from sipnn_tools.conversion.trials import Trials
 from sipnn_tools.errors import SipnnError
 from sipnn_tools.files import check_writable, write_files
-from sipnn_tools.host_runtime.net import HostNet, load_here
+from sipnn_tools.host_runtime.net import load_here
 from sipnn_tools.host_runtime.ports import port_facts
 from sipnn_tools.input_shapes import InputShapes, named_shapes
-from sipnn_tools.plan.result import ArenaTooSmallError
 from sipnn_tools.progress import Progress, quiet
 from sipnn_tools.read.formats import open_model
 from sipnn_tools.read.result import ReadOptions
@@ -36,13 +32,11 @@ from sipnn_tools.read.wake_words import Manifest
 from sipnn_tools.samples import (
     Data,
     Pixels,
-    Samples,
     TableLayout,
     with_shape_of,
 )
 from sipnn_tools.sensors.camera.heap import frame_size
 from sipnn_tools.sensors.choice import sensor_options
-from sipnn_tools.write.unbudgeted import unbudgeted_pair
 
 
 def convert(
@@ -138,60 +132,25 @@ def convert(
     assembler = Assembler(
         graph, chosen, budgets, input_rows, calibrating or samples, progress, front, inputs.sensor_example()
     )
+    job = Job(
+        inputs,
+        assembler,
+        options,
+        calibrating,
+        validating,
+        samples,
+        lambda other: inputs.graph(other, labels, spare_flash=flash is not None)[0],
+        flags.int8_flag(source, dtype, calibration is not None),
+    )
 
-    def assemble(dtype: Dtype, rows: bool) -> Assembled:
-        other, _ = inputs.graph(dtype, labels, spare_flash=flash is not None)
-        trial = replace(assembler, graph=other, dtype=dtype, input_rows=rows)
-        if dtype != "int8":
-            return trial.float_model()
-        if calibrating or source.quantised:
-            return trial.int8_model(calibrating, options)
-        # Noise does not show which channels real samples leave dead.
-        on_noise = replace(options, prune=False, headroom=False)
-        return trial.int8_model(inputs.noise(), on_noise)
-
-    int8_flag = flags.int8_flag(source, dtype, calibration is not None)
-    trials = Trials(assemble, budgets, chosen, input_rows, can_take_rows(graph) and not front, int8_flag)
-    try:
-        made = assembler.int8_model(calibrating, options) if chosen == "int8" else assembler.float_model()
-    except (ArenaTooSmallError, FlashTooSmallError) as shortage:
-        remedy = trials.remedy(shortage)
-        if not remedy and isinstance(shortage, FlashTooSmallError) and flags.has_only_trees(graph):
-            remedy = "Trees take the same room in any --dtype: train fewer or shallower ones."
-        shortage.args = (f"{shortage} {remedy}".strip(),)
-        raise
-
-    affordable = affordable_samples(source.macs, sum(math.prod(port.shape) for port in graph.outputs))
-    count = len(samples) if validating else affordable
-    origin = "validation" if validating else "calibration" if calibrating else "random"
-    classes, no_top_one = true_classes(graph, source.graph.labels, samples, expected=validating is not None)
-
-    def measure(made: Assembled, dtype: Dtype) -> Accuracy:
-        # The samples have been through the front end already.
-        with load_here(unbudgeted_pair(made.program) if front else made.pair) as net:
-            name, comparison = _compare(net, inputs, dtype, made.program.rounding, samples, count)
-        return comparison.accuracy(name, origin, classifies(graph), classes)
-
-    def attempt(remedy: Remedy) -> Accuracy:
-        again = replace(assembler, budgets=replace(budgets, flash=remedy.flash or budgets.flash))
-        if remedy.dtype == "int8":
-            changed = replace(options, keep_float=[*keep_float, *remedy.keep_float])
-            return measure(again.int8_model(remedy.calibration or calibrating, changed), "int8")
-        flags.check_for_dtype(source.graph, remedy.dtype, input_rows, int8.Options())
-        in_float, _ = inputs.graph(remedy.dtype, labels, spare_flash=flash is not None)
-        return measure(replace(again, graph=in_float, dtype=remedy.dtype).float_model(), remedy.dtype)
-
-    accuracy = measure(made, chosen)
+    made = job.assemble()
+    accuracy = job.measure(made, chosen)
     with load_here(made.pair) as net:
         ports = port_facts(net.net, net.files.metadata)
     timing = estimate(made.lines, made.plan, budgets.board, front.seconds_a_run if front else None)
     warnings = [
         pixel_scales.misfit(source, pixels) if pixels else None,
-        poor_result(accuracy, made, samples, calibrating, attempt) if made.quantised else None,
-        *(made.quantised.warnings if made.quantised else ()),
-        drift(accuracy, chosen) if source.streams and chosen != "int8" else None,
-        remarks.few_samples(calibrating) if chosen == "int8" and not source.quantised else None,
-        no_top_one,
+        *job.accuracy_warnings(made, accuracy),
         remarks.float_cost(made.program, budgets.board),
         remarks.too_slow(timing, budgets.board),
         remarks.beyond_filesystem(made.needs, budgets.board),
@@ -200,7 +159,7 @@ def convert(
     ]
     notes += filter(None, [pixel_scales.assumed(source) if camera and not pixels else None])
     notes += shape_notes + made.program.notes + made.plan.notes
-    hint = trials.int8_hint(made) if chosen == "fp32" and dtype is None else None
+    hint = job.trials.int8_hint(made) if chosen == "fp32" and dtype is None else None
     notes += filter(None, (remarks.in_romfs(made.needs, budgets.board), hint))
     notes += filter(None, [remarks.frame_has_room(made.needs, budgets)])
     write_files(dict(zip(paths, (made.pair.param, made.pair.bin), strict=False)))
@@ -223,19 +182,3 @@ def convert(
         sensor=front.describe() if front else None,
         timing=timing,
     )
-
-
-def _compare(
-    net: HostNet, inputs: Inputs, dtype: Dtype, rounding: float, samples: Samples, count: int
-) -> tuple[str, Comparison]:
-    """The comparison to report, and the name of its reference."""
-
-    def compared(stream: bool) -> tuple[str, Comparison]:
-        name, reference = inputs.reference(dtype != "int8", stream)
-        return name, Comparison(net, reference, samples, count, inputs.progress, stream=stream)
-
-    if dtype == "int8":
-        return compared(inputs.source.streams)
-    name, comparison = compared(stream=False)
-    comparison.require_agreement(dtype, name, rounding)
-    return compared(stream=True) if inputs.source.streams else (name, comparison)
