@@ -11,7 +11,7 @@ from .net import Net
 from .parts import call_loader, import_part
 from .tensor import Tensor
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = [
     "DamagedModelError",
     "Detector",
