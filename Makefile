@@ -23,7 +23,7 @@ lint: $(INSTALLED) $(STUBS)
 	$(BIN)/mypy --config-file firmware/mypy.ini
 
 campaign: unix emulators
-	$(BIN)/python tests/campaigns/device_campaign.py --cases 100000
+	$(BIN)/python tests/campaigns/device_campaign.py --cases 300000
 	$(BIN)/python tests/campaigns/device_campaign.py --cases 5000 --seed 2 --kernels bytecode
 	$(BIN)/python tests/campaigns/device_campaign.py --cases 1000 --seed 3 --on qemu-m0
 	$(BIN)/python tests/campaigns/device_campaign.py --cases 1000 --seed 4 --on qemu-m4

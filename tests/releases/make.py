@@ -15,13 +15,17 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import sipnn
 from sipnn_tools import convert
+from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.conversion.source import read_source
 from sipnn_tools.host_runtime.net import load_here
 from sipnn_tools.read.formats import open_model
 from sipnn_tools.read.result import ReadOptions
+from sipnn_tools.sensors.attaching import run_size
+from sipnn_tools.sensors.choice import stored_front_end
 from support import int8_operators
 from support.device import make_pair, save
 from support.own_layers import own_layer_pairs
+from support.seeded_pairs import seeded_pairs
 from support.stream_models import converted, signal, stream_pairs
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -44,6 +48,8 @@ KINDS = {
     "quantised": ("quantised_ort_uint8", {}),
     "features": ("sklearn_mlp_classes", {"dtype": "int8"}),
 }
+
+SEEDS = {"0", "1", "2", "3"}  # of each kind of seeded pair
 
 
 def _power(m):
@@ -68,7 +74,8 @@ def main():
         "scales": make_pair(int8_operators.through_floats(7)[0]),
         "power": converted(_power, signal(8, 1, 6)).pair,
     }
-    for name, pair in (own_layer_pairs() | stream_pairs() | rare).items():
+    seeded = {name: pair for name, pair in seeded_pairs().items() if name.split()[-1] in SEEDS}
+    for name, pair in (own_layer_pairs() | stream_pairs() | rare | seeded).items():
         stem = name.replace(" ", "_")
         save(pair, folder, stem)
         record(
@@ -80,9 +87,12 @@ def record(folder, name, draw):
     """Write a pair's snapshot, and its results on inputs from `draw(shape)`."""
     with load_here(folder / f"{name}.param") as loaded:
         (folder / f"{name}.snap").write_bytes(loaded.files.snapshot)
-        runs = []
+        runs, front = [], stored_front_end(loaded.files.metadata)
         for _ in range(2):  # the second shows a state that is kept
-            inputs = loaded.encode([draw(slot.shape) for slot in loaded.slots()])
+            if front:
+                inputs = [np.random.default_rng(len(runs)).bytes(run_size(front))]
+            else:
+                inputs = loaded.encode([draw(slot.shape) for slot in loaded.slots()])
             outputs = loaded.run(inputs)
             runs.append(
                 {"inputs": [each.hex() for each in inputs], "outputs": [each.hex() for each in outputs]}
@@ -90,6 +100,8 @@ def record(folder, name, draw):
         tensors = [*loaded.net.inputs, *loaded.net.outputs]
         ports = [[t.name, t.shape, t.layout, t.dtype, t.scale, t.zero_point] for t in tensors]
         facts = {"ports": ports, "labels": list(loaded.net.labels), "runs": runs}
+        if "detector" in name:
+            facts["boxes"] = repr(runtime().Detector(loaded.net, 0.3)())
     (folder / f"{name}.json").write_text(json.dumps(facts) + "\n", encoding="utf-8")
 
 

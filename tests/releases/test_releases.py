@@ -10,6 +10,7 @@ import sipnn_tools
 from sipnn.layers import is_int8_layer
 from sipnn_tools.board.connection import connect
 from sipnn_tools.board.profiles import load_board
+from sipnn_tools.compiler.jit import runtime
 from sipnn_tools.host_runtime.net import load_here
 from support.boards import ask
 from support.device import library
@@ -64,6 +65,8 @@ def test_a_released_pair_is_whole_on_the_host(param):
         ports = [[t.name, t.shape, t.layout, t.dtype, t.scale, t.zero_point] for t in tensors]
         assert json.loads(json.dumps(ports)) == facts["ports"] and list(loaded.net.labels) == facts["labels"]
         check(param, [loaded.run(list(map(bytes.fromhex, run["inputs"]))) for run in facts["runs"]])
+        if "boxes" in facts:
+            assert repr(runtime().Detector(loaded.net, 0.3)()) == facts["boxes"]
     assert sipnn_tools.inspect(param).layers
 
 
