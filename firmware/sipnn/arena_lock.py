@@ -13,12 +13,14 @@ shared_locks: "dict[int, ArenaLock]" = {}  # of the application's own arenas, by
 class ArenaLock:
     """`with` raises instead of waiting, as a callback would wait for ever.
 
-    `user` is the net that wrote to the arena last, and `nets` counts those that are open.
+    `user` and `path` are the record and the file of the net that wrote to the arena last. To hold the net
+    itself would keep a shared arena for good, unless it was closed. `nets` counts those that are open.
     """
 
     def __init__(self, thread_lock: "Any", key: int) -> None:
         self.key = key
         self.user: Any = None
+        self.path = ""
         self.nets = 0
         # Without threads a flag will do, as a callback ends before what it interrupted goes on. This list's
         # order is that flag, since its methods are much quicker to call than any in Python.
@@ -36,7 +38,7 @@ class ArenaLock:
         self._release()
         # A failed read is explained here, as a `try` round each read would slow a run down.
         if error and self.user and isinstance(error, (OSError, ModelError)):
-            import_part("faults").explain(error, self.user._path, self.user._op)
+            import_part("faults").explain(error, self.path, self.user)
 
 
 def _refuse() -> None:

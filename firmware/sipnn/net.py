@@ -53,7 +53,7 @@ class Net:
     _proceed: "Callable[..., int]"
     _calls: "dict[int, tuple[Any, ...]]"  # what the scheduler may ask for: a function and its arguments
     _lock: "ArenaLock"
-    _read_rows: "Any"  # the last run's; or the net itself, once it is closed or another has used the arena
+    _read_rows: "Any"  # the last run's; or the net itself, once it is closed
     _closed: bool
 
     def run(self, read_rows: "ReadRows | None" = None) -> None:
@@ -101,8 +101,6 @@ class Net:
         if not self._closed:
             self._closed, self._read_rows = True, self
             self._source.close()
-            if self._lock.user is self:
-                self._lock.user = None
             self._lock.nets -= 1
             if not self._lock.nets:
                 shared_locks.pop(self._lock.key, None)
@@ -125,7 +123,7 @@ class Net:
 def work(net: Net, read_rows: "ReadRows | None", due: int = WHOLE) -> bool:
     """Go on with the run of that number if it has paused, or else start it. Return whether more is left."""
     op = net._op
-    if read_rows is not net._read_rows:
+    if read_rows is not net._read_rows or op is not net._lock.user:
         enter(net, read_rows, due)
     op[ASKED] = due
     while True:
@@ -140,24 +138,19 @@ def work(net: Net, read_rows: "ReadRows | None", due: int = WHOLE) -> bool:
             return True
 
 
-whole_run = work
-
-
 def enter(net: Net, read_rows: "ReadRows | None", run: int) -> None:
     """Take the arena, and abandon any run but the one of that number."""
     net._check_open()
     if read_rows is not None and not net.inputs[0]._rows:
         raise ValueError("read_rows needs a model converted with --input-rows")
-    op, user = net._op, net._lock.user
+    op, lock = net._op, net._lock
     if run != op[BEGUN]:
         op[BEGUN] = 0
-    if user is not net:
+    if lock.user is not op:
         if op[BEGUN]:
             op[BEGUN] = 0
             raise RuntimeError("another model used the arena in mid-run; fill the inputs and start again")
-        if user:
-            user._read_rows = user
-        net._lock.user = net
+        lock.user, lock.path = op, net._path
     net._read_rows = read_rows
 
 

@@ -84,3 +84,17 @@ def test_a_read_for_later_layers_may_not_pass_the_end_of(device, text):
     assert re.match(
         r"DamagedModelError: .*it reaches outside", ask(device, "failure(lambda: sipnn.load('bad.param'))")
     )
+
+
+def test_a_net_that_is_dropped_unclosed_gives_the_application_s_arena_back(device):
+    device.exec(
+        "import gc\n"
+        "def lost():\n"
+        "    gc.collect()\n"
+        "    before = gc.mem_alloc()\n"
+        "    for _ in range(5):\n"
+        "        answer(sipnn.load('model.param', arena=bytearray(20000)))\n"
+        "    gc.collect()\n"
+        "    return gc.mem_alloc() - before\n"
+    )
+    assert ask(device, "lost()") < 50000  # a stale pointer may keep one or two
