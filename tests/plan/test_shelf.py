@@ -102,3 +102,12 @@ def test_float_layers_keep_their_weights_and_their_biases():
     with load_here(small.pair) as streamed, load_here(roomy.pair) as kept:
         kept.net._source.close()
         assert kept.run([image]) == kept.run([image]) == streamed.run([image])
+
+
+def test_windows_share_their_address_where_they_can():
+    program = dense_chain(300, 200, 120, 260, 90, 180)
+    lines = to_lines(program)
+    planned = plan(lines)
+    starts = [numbers[1] for numbers in planned.lines if numbers and numbers[2]]
+    assert len(starts) == 5 and len(set(starts)) <= 2
+    assert_sound(program, lines, planned)

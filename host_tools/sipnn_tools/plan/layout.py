@@ -16,6 +16,8 @@ from sipnn_tools.plan.row_timing import RowTiming
 from sipnn_tools.plan.survey import Buffer, Step, aligned
 from sipnn_tools.plan.windows import Fit
 
+WINDOW_AT, WINDOW_SIZE, FLAGS = 1, 2, 3  # among a line's numbers
+
 
 @dataclass
 class Layout:
@@ -45,13 +47,27 @@ def lay_out(
     layout = Layout(found[0], fits, {}, {})
     for pool, placed in zip(pools, found[1], strict=True):
         pool.record(placed, layout)
+    ends = {pool.lone: placed.free_until for pool, placed in zip(pools, found[1], strict=True) if pool.lone}
+    _share_starts([(layout.numbers[step], end) for step, end in ends.items()])
     return layout
+
+
+def _share_starts(windows: list[tuple[list[int], int]]) -> None:
+    """Move windows up, each no further than its end, to as few addresses as can be: each takes heap."""
+    start = -1
+    for numbers, end in sorted(windows, key=lambda each: each[1] - each[0][WINDOW_SIZE]):
+        if start < numbers[WINDOW_AT]:
+            start = end - numbers[WINDOW_SIZE]
+        numbers[WINDOW_AT] = start
 
 
 class _Pool:
     def __init__(self, fit: Fit, least_window: Callable[[Step], int], elsewhere: Mapping[Step, int]) -> None:
         self._fit, self._elsewhere = fit, elsewhere
         group = fit.group
+        first, *others = group.steps
+        # A step that has the pool to itself, and a window in it.
+        self.lone = first if first.units and not (others or fit.residents or first in elsewhere) else None
         self._lasting = [buffer for buffer, ring in group.rings.items() if ring.lasts]
         self._residents = [turn for turn in sorted(fit.residents) if group.steps[turn] not in elsewhere]
         passing = [buffer for buffer, ring in group.rings.items() if not ring.lasts]

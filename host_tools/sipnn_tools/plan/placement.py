@@ -35,6 +35,7 @@ class Placed(NamedTuple):
     pieces: list[int]
     elastic_at: int
     elastic_size: int
+    free_until: int  # the end of the gap that the elastic piece starts
 
 
 class _Layout(NamedTuple):
@@ -120,13 +121,14 @@ def _after(layout: _Layout, moment: Moment) -> _Layout | None:
     fitted = _fit_pieces(layout.gaps, moment)
     if not fitted:
         return None
-    pieces, elastic_at, elastic_size = fitted
+    pieces, elastic_at, free_until = fitted
+    elastic_size = min(free_until - elastic_at, moment.most)
     gaps, live, identity = layout.gaps, dict(layout.live), layout.identity
     for key, parent in moment.heirs.items():
         start, end = live[parent]
         live[key], live[parent] = (start, start + moment.born[key]), (start + moment.born[key], end)
         identity ^= hash((key, start))
-    placed = Placed({key: live[key][0] for key in moment.born}, pieces, elastic_at, elastic_size)
+    placed = Placed({key: live[key][0] for key in moment.born}, pieces, elastic_at, elastic_size, free_until)
     for key in moment.dying:
         gaps = _released(gaps, *live.pop(key))
         identity ^= hash((key, layout.live[key][0] if key in layout.live else placed.blocks[key]))
@@ -144,8 +146,7 @@ def _fit_pieces(gaps: Gaps, moment: Moment) -> tuple[list[int], int, int] | None
         gap = next((gap for gap in free if gap[1] - gap[0] >= size), widest)
         places[index] = gap[0]
         gap[0] += size
-    room = widest[1] - widest[0]
-    return (places, widest[0], min(room, moment.most)) if room >= moment.least else None
+    return (places, widest[0], widest[1]) if widest[1] - widest[0] >= moment.least else None
 
 
 def _released(gaps: Gaps, start: int, end: int) -> Gaps:

@@ -9,12 +9,11 @@ from dataclasses import replace
 
 from sipnn.record import AHEAD_SHIFT, KEPT, READ_EARLIER
 from sipnn_tools.plan.cost import fast_window, reading_cost
-from sipnn_tools.plan.layout import Layout, lay_out
+from sipnn_tools.plan.layout import FLAGS, WINDOW_AT, Layout, lay_out
 from sipnn_tools.plan.survey import Step
 from sipnn_tools.plan.windows import Fit
 
 _LONGEST_READ = 6 << 10  # of several layers' weights
-_WINDOW, _FLAGS = 1, 3  # among a line's numbers
 
 Batch = list[Step]
 
@@ -46,7 +45,7 @@ def reading_together(base: Layout, budget: float) -> Layout | None:
     if not layout:
         return None
     for step in alone:
-        layout.numbers[step][_WINDOW] = layout.size
+        layout.numbers[step][WINDOW_AT] = layout.size
     for batch in batches:
         _put(layout, batch, layout.size, 0)
     layout.cost -= int(reading_cost(sum(len(batch) - 1 for batch in batches), 0))
@@ -104,8 +103,8 @@ def _put(layout: Layout, batch: Batch, at: int, flags: int) -> None:
     first = batch[0]
     ahead = _size(batch) - len(first.stored)
     for step in batch:
-        layout.numbers[step][_WINDOW] = at + step.stored.start - first.stored.start
-        layout.numbers[step][_FLAGS] |= flags | (ahead << AHEAD_SHIFT if step is first else READ_EARLIER)
+        layout.numbers[step][WINDOW_AT] = at + step.stored.start - first.stored.start
+        layout.numbers[step][FLAGS] |= flags | (ahead << AHEAD_SHIFT if step is first else READ_EARLIER)
 
 
 def _with_shelf(layout: Layout, size: int) -> Layout:
