@@ -85,7 +85,7 @@ MOST_CYCLES = 1 << 28
 READ = -1
 DONE = -2
 PAUSED = -3
-CALL_AGAIN = -4  # in place of a pause in a WHOLE run: the interpreter has now seen to what was pending
+CALL_AGAIN = -4  # not a pause: only so that the interpreter sees to what is pending
 IN_WINDOW = 256
 
 MAX_TICKS = 32767

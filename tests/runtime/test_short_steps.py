@@ -55,3 +55,38 @@ def test_steps_stay_short_and_give_the_same_bytes(write, shape, options, fewest)
         for mapped in (False, True):
             count, output = device.exec(f"steps({mapped})").split()
             assert bytes.fromhex(output) == expected and int(count) >= fewest
+
+
+STRETCHES = """
+import emulator, sipnn
+
+weights = emulator.spare_ram()
+net = sipnn.load("model.param", weights[: open("model.bin", "rb").readinto(weights)])
+proceed, counts = net._proceed, []
+
+def counted(*arguments):
+    emulator.start()
+    due = proceed(*arguments)
+    counts.append(emulator.stop())
+    return due
+
+net._proceed = counted
+net.inputs[0].data[:] = b"?" * len(net.inputs[0].data)
+net.run()
+print(max(counts))
+"""
+
+
+def float_convolution(m):
+    return [m.Conv(m.input(1, 64, 3, 18), m.weights(8, 64, 3, 3))]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("write", "calibration", "dtype"),
+    [(dense, signal(4, 1, 1500), "int8"), (float_convolution, None, "fp32")],
+)
+def test_a_run_returns_to_the_interpreter_often(write, calibration, dtype):
+    pair = converted(write, calibration, dtype=dtype).pair
+    with connect(require("qemu-m0"), deployed("qemu-m0", {"model": pair})) as device:
+        assert int(device.exec(STRETCHES)) < 700_000

@@ -73,8 +73,10 @@ _CYCLES_OF_A_STEP = const(600)
 _CYCLES_OF_A_BYTE_READ = const(5)
 _WORK_OF_AN_OUTPUT = const(6)
 _PIXELS_OF_A_FLOAT_ROW = const(16)
+_PIXELS_OF_A_FLOAT_TILE = const(4)  # the row of a float convolution
 _MOST_WORK = const(1 << 19)  # times the cycles of any kernel, it stays within 31 bits
-_LONGEST_STEP = 2 * RUN_CYCLES  # shorter ones cost a convolution time, as each gathers its inputs
+_LONGEST_STEP = 3 * RUN_CYCLES // 4
+_LONGEST_SLIDING_STEP = 2 * RUN_CYCLES  # shorter ones cost a convolution time, as each gathers its inputs
 
 
 def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
@@ -84,6 +86,7 @@ def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
     """
     if op[ASKED]:
         _begin(op)
+    spent = 0
     while True:
         if op[STAGE] < DECODE:
             if op[BUDGET] < 0 and op[STAGE] == BETWEEN_STEPS and _has_more(op):
@@ -102,7 +105,11 @@ def proceed(op: ptr32, table: ptr8, a8: ptr8, w8: ptr8, state: ptr8) -> int:
         kernel = op[DECODER] - 1
         if op[STAGE] == COMPUTE:
             kernel = op[KERNEL]
-            _take_work(op, op[KERNEL_FACTS + kernel])
+            cycles = _take_work(op, op[KERNEL_FACTS + kernel])
+            if spent and spent + cycles > RUN_CYCLES:
+                return CALL_AGAIN
+            spent += cycles
+            op[BUDGET] = op[BUDGET] - cycles
         facts = op[KERNEL_FACTS + kernel]
         op[STAGE] = COMPUTE if op[STAGE] == DECODE else AFTER_STATE if facts & ON_STATE else BETWEEN_STEPS
         op[CODE] = facts & 255
@@ -172,12 +179,15 @@ def _next_step(op: ptr32, table: ptr8) -> int:
     return read
 
 
-def _take_work(op: ptr32, facts: int) -> None:
-    """Charge the BUDGET with rows for about STEP_CYCLES, or with one. If that is long, put off some units."""
+def _take_work(op: ptr32, facts: int) -> int:
+    """Take rows for about STEP_CYCLES, or one. If that is long, put off some units. Return their cycles.
+
+    To call it again for the same step changes nothing.
+    """
     cycles = facts >> CYCLES_SHIFT
     rows = op[BAND_END] - op[ROW]
     units = op[UNIT_END] - op[UNIT]
-    width = _PIXELS_OF_A_FLOAT_ROW
+    width = _PIXELS_OF_A_FLOAT_TILE if facts & DIVISIBLE else _PIXELS_OF_A_FLOAT_ROW
     outputs = _PIXELS_OF_A_FLOAT_ROW * 4
     if facts & HAS_TENSORS:
         width = min(op[Y + WIDTH], 1024)
@@ -187,15 +197,15 @@ def _take_work(op: ptr32, facts: int) -> None:
     together = _rows_together(op, facts, width)
     if facts & DIVISIBLE and units > 1 and op[ROW] == op[BAND_START]:
         unit = min(min(op[UNIT_SIZE], _MOST_WORK) * width * min(together, rows), _MOST_WORK) * cycles
-        op[PUT_OFF] = max(units - max(_LONGEST_STEP // unit, 1), 0)
-        units -= op[PUT_OFF]
+        units = min(units, max((_LONGEST_SLIDING_STEP if facts & SLIDES else _LONGEST_STEP) // unit, 1))
+        op[PUT_OFF] = op[PUT_OFF] + op[UNIT_END] - op[UNIT] - units
         op[UNIT_END] = op[UNIT] + units
     work = min(max(units * op[UNIT_SIZE], outputs * _WORK_OF_AN_OUTPUT), _MOST_WORK)
     row = min(work * width, _MOST_WORK) * cycles
     if rows > 1:
         rows = min(rows, max(op[STEP_CYCLES] // row, 1) + together - 1 & -together)
     op[ROW_END] = op[ROW] + rows
-    op[BUDGET] = op[BUDGET] - _CYCLES_OF_A_STEP - min(row, 1 << 26) * rows
+    return _CYCLES_OF_A_STEP + min(row, 1 << 26) * rows
 
 
 def _rows_together(op: ptr32, facts: int, width: int) -> int:

@@ -54,7 +54,7 @@ def convolve(
     if taps > 1 or pixels != plane or axes[3] * axes[9] > 1 or axes[5] or axes[11]:
         panel_depth = min(max(_PANEL // taps, 1), depth)
         panel = scratch(builder, panel_depth, taps, 4).at
-    rows, chunk = in_rows(pixels, 16 if timing is ALONE else 1)
+    rows, chunk = in_rows(pixels, 4 if timing is ALONE else 1)
     fields = axes + [y.at, y.strides[0], y.strides[1], x.at] + list(x.strides)
     fields += (outs, outs // groups, depth, weights.at, panel, panel_depth, chunk, bits(pad))
     unit = depth * taps
