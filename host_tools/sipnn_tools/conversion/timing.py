@@ -43,6 +43,7 @@ _CORES = {
     "rv32imc": _Core(2.5, 2.0, 1.9, 1.35, 1.2, 31, 85, 1900),
     "xtensawin": _Core(1.7, 1.7, 2.1, 1.4, 1.3, 2.7, 20, 400),
 }
+_CALL_OF_RUN = 8000  # from Python, which is the same for every plan
 _FLOAT_FUNCTIONS = {"Sigmoid", "TanH", "Swish", "Mish", "GELU", "ELU", "SELU", "Softplus", "Softmax", "Erf"}
 _GATES_A_VALUE = {"LSTM": 5, "GRU": 3, "RNN": 1}
 
@@ -52,7 +53,7 @@ def estimate(lines: list[Layer], plan: Plan, board: Board, seconds_a_run: float 
     if not (core := _CORES.get(board.cpu)):
         return None
     steps = survey(lines).steps
-    around = max(0, plan.cost - sum(map(arithmetic, steps)))
+    around = _CALL_OF_RUN + max(0, plan.cost - sum(map(arithmetic, steps)))
     instructions = round(around * core.interpreter + sum(_in_kernels(step, core) for step in steps))
     seconds = seconds_on(board, instructions)
     return Timing(instructions, seconds, seconds / seconds_a_run if seconds and seconds_a_run else None)
