@@ -47,8 +47,10 @@ class Tensor:
         data: Any = self.data
         if self._planes > 1 or isinstance(self.scale, tuple) or data is None:
             data = self.tolist()
-        elif self.dtype != "uint8":
+        elif self.dtype == "float32":
             return self._float_argmax(data)
+        elif self.dtype != "uint8":
+            data = self.tolist()
         best = 0
         for index in range(len(data)):
             if data[index] > data[best]:

@@ -11,6 +11,7 @@ while True:
 import math
 from array import array
 
+from .errors import require
 from .language import const
 from .settings import stored_settings
 from .shapes import count_of
@@ -54,7 +55,14 @@ class Trigger:
             raise ValueError("smoothing is at most %d runs, not %d" % (_MOST_SMOOTHING, runs))
         # It waits at least until the mean is of new scores only.
         self._pause = max(runs - 1, _runs("pause", stored.get("pause", 0) if pause is None else pause, 0))
-        self._settle = max(runs - 1 + stored.get("filling", 0), stored.get("settle", 0))
+        filling, settle, gain = stored.get("filling", 0), stored.get("settle", 0), stored.get("gain", 1)
+        require(
+            isinstance(filling, int)
+            and isinstance(settle, int)
+            and isinstance(gain, (int, float))
+            and 0.5 < gain < 2
+        )
+        self._settle = max(runs - 1 + filling, settle)
         expects_shares = threshold is None and "threshold" not in stored
         threshold = stored.get("threshold", 0.8) if threshold is None else threshold
         if not (isinstance(threshold, (int, float)) and -1e30 < threshold < 1e30):
@@ -62,7 +70,6 @@ class Trigger:
 
         # Scores are whole numbers of `step` here, as a float would allocate.
         self._gains: Any = None
-        gain = stored.get("gain", 1)
         if scores.dtype == "uint8":
             each = isinstance(scores.scale, tuple)
             scales = scores.scale if each else (scores.scale,) * count

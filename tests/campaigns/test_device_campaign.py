@@ -13,6 +13,7 @@ from campaigns.device_damage import contents_of, read_snapshot, resealed, write_
 from campaigns.device_models import converted_models, stock_models
 from sipnn.record import ARGUMENTS, KERNEL, ROWS
 from sipnn_tools.write.pair import seal_bin
+from support.echoes import echo_pair
 from support.interpreters import require
 
 pytestmark = pytest.mark.slow
@@ -112,6 +113,16 @@ def test_only_a_row_fed_input_may_have_a_ring():
         with_param("row-fed 0", second_input),
     ]
     assert outcomes(*cases) == ["refused"] * len(cases)
+
+
+def test_only_an_input_may_take_a_sensors_values():
+    assert outcomes(with_param("pool 4", (rb"(Noop.*) 21=\d+", rb"\1 21=8"))) == ["refused"]
+
+
+@pytest.mark.parametrize("settings", [{"filling": []}, {"settle": "1"}, {"gain": 0}, {"gain": None}])
+def test_a_trigger_refuses_damaged_settings(settings):
+    pair = echo_pair((1,), 1 / 256, trigger=settings)
+    assert outcomes(Case({".param": pair.param, ".bin": pair.bin})) == ["refused"]
 
 
 @pytest.mark.parametrize("rows", [1, 13])

@@ -15,7 +15,7 @@ from support.boards import ask
 from support.command import refusal, sipnn
 from support.device import library, run_here
 from support.interpreters import require
-from support.movements import FORMS, noise, random_motion_pair, save_model, series_model
+from support.movements import FORMS, identity_model, noise, random_motion_pair, save_model, series_model
 from support.tflite_cases import int8_lstm, lstm
 from support.tflite_models import Model
 
@@ -284,3 +284,11 @@ def test_every_core_hands_the_model_the_same_bits(on, kind, cases):
         device.exec(RUNS)
         for stem, (_, _, wanted) in cases.items():
             assert ask(device, f"outputs({stem!r})") == wanted, stem
+
+
+def test_argmax_of_a_sensors_input_goes_by_its_integers(tmp_path):
+    identity_model(tmp_path / "m.onnx", (2, 2))
+    pair = sipnn_tools.convert(tmp_path / "m.onnx", raw="int16", channels_first=False).pair
+    with load_here(pair) as loaded:
+        loaded.net.inputs[0].set([255, -1, 256, 3])
+        assert loaded.net.inputs[0].argmax() == 2

@@ -24,10 +24,10 @@ def shrinking_notes(layout: Layout, unfused: Layout) -> list[str]:
         else "the weights stream through smaller windows"
     )
     share = layout.cost / unfused.cost - 1
-    more = f"{share:.0%}" if share >= 0.01 else "under 1%"
+    more = f"about {share:.0%}" if share >= 0.01 else "under 1%"
     return [
         f"To shrink the arena from {unfused.size + SLACK} to {layout.size + SLACK} bytes, {means}. "
-        f"That takes an estimated {more} more instructions."
+        f"By estimate, that takes {more} more instructions."
     ]
 
 
