@@ -3,7 +3,8 @@
 import gc
 
 from ..errors import ModelError, ModelTooBigError
-from ..parts import import_part
+from ..language import const
+from ..parts import ON_A_BOARD, import_part, tidy
 from .arena import NoRoomError
 from .letting_go import make_room
 from .packs import find_packs, located
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..net import Net
+
+_TIGHT = const(48 << 10)
 
 
 def load(param: str, weights: "Any", arena: bytearray | None, verify: str, input_shape: "Any") -> "Net":
@@ -32,7 +35,8 @@ def load(param: str, weights: "Any", arena: bytearray | None, verify: str, input
         size = 0
         try:
             import_part("kernels.proving")  # by itself, as an import within an import takes more heap
-            net: Net = import_part("loading.binding").bind(param, model, source, arena, keeps)
+            taken = _early_arena(model.arena_size) if arena is None else arena
+            net: Net = import_part("loading.binding").bind(param, model, source, taken, keeps)
             source = None
             return net
         except NoRoomError as error:
@@ -45,7 +49,7 @@ def load(param: str, weights: "Any", arena: bytearray | None, verify: str, input
         finally:
             if source:
                 source.close()
-        del model, source
+        model = source = taken = None
         make_room(False)
         if size:
             arena = _arena_first(param, size)
@@ -58,6 +62,17 @@ def naming(param: str, error: BaseException) -> BaseException:
     if isinstance(error, OSError):
         return ModelError("%s: reading the model failed: %s" % (param, error))
     return error
+
+
+def _early_arena(size: int) -> bytearray | None:
+    """In a tight heap, a small arena that came after the binding's code would split what that leaves free."""
+    if not ON_A_BOARD or size > _TIGHT >> 1:
+        return None
+    tidy()
+    try:
+        return bytearray(size) if 0 < 2 * size < gc.mem_free() < _TIGHT else None
+    except MemoryError:
+        return None
 
 
 def _arena_first(param: str, size: int) -> bytearray:

@@ -99,17 +99,18 @@ def test_recorded_words_are_heard_unless_the_buffer_is_too_small(shared):
             heard(device, "i2s_microphone.py", sound, ("ibuf=16000", "ibuf=1000"))
 
 
-def test_ten_lines_hear_the_wake_word(shared, tmp_path):
+@pytest.mark.parametrize("on", ["qemu-m0", "qemu-m4", "qemu-rv32"])
+def test_ten_lines_hear_the_wake_word(on, shared, tmp_path):
     assert sum(map(bool, (EXAMPLES / "wake_word.py").read_text().splitlines())) <= 10
     sipnn_tools.convert(shared / "wake_word/hey_jarvis.json", tmp_path / "hey_jarvis", board="pico")
     names = ("hey_jarvis_john_0", "alexa_john_0", "hey_jarvis_ljspeech_1")
     sound = np.concatenate([speech(shared, name) for name in names])
-    with Emulator(require("qemu-m0")) as board:
+    with Emulator(require(on)) as board:
         deploy(tmp_path / "hey_jarvis.param", port=board.port)
         files = unpack_image(board.flash())
         with board.connect() as device:
             assert heard(device, "wake_word.py", sound) == ["Yes?"] * 2
-    with connect("qemu-m0", files, 64 << 10) as device:
+    with connect(on, files, 64 << 10) as device:
         device.exec(BUFFER_ONLY)
         with pytest.raises(DeviceError, match="StopIteration"):
             device.exec((EXAMPLES / "wake_word.py").read_text())
