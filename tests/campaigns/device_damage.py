@@ -4,6 +4,7 @@ import json
 import re
 import struct
 import zlib
+from copy import deepcopy
 
 from campaigns.device_models import converted_models, stock_models
 from sipnn.kernels._table import unpack
@@ -264,7 +265,9 @@ def forged_settings(rng, _):
             holder, key = holder[key], rng.randrange(len(holder[key]))
         old = holder[key]
         holder[key] = (
-            _integer(rng, old) if isinstance(old, int) and rng.randrange(4) else rng.choice(_ODD_JSON)
+            _integer(rng, old)
+            if isinstance(old, int) and rng.randrange(4)
+            else deepcopy(rng.choice(_ODD_JSON))
         )
     # What grows takes the place of the metadata, which a board does not read.
     text = json.dumps(settings, separators=(",", ":")).encode()
@@ -326,7 +329,7 @@ def forged_facts(rng, files):
         holder, index = rng.choice(places)
         old = holder[index]
         if rng.randrange(6) == 0:
-            holder[index] = json.loads(json.dumps(rng.choice(_ODD_JSON)))
+            holder[index] = deepcopy(rng.choice(_ODD_JSON))
         elif isinstance(old, int):
             holder[index] = _integer(rng, old) if rng.randrange(6) else float(old)
         elif isinstance(old, list):
