@@ -30,7 +30,7 @@ def predict(net: "Net", inputs: "tuple[Sequence[float], ...]") -> list[float]:
     if len(inputs) != len(net.inputs):
         raise ValueError("this model takes %d inputs, not %d" % (len(net.inputs), len(inputs)))
     first = net.inputs[0]
-    if first.data is None and first.dtype != "uint8":  # a camera's frame
+    if first.data is None and first.dtype not in _REAL:  # a camera's frame
         work(net, inputs[0])  # type: ignore[arg-type]
     elif first.data is None:
         _check_length(first, inputs[0])

@@ -8,6 +8,7 @@ import pytest
 from onnx import ValueInfoProto, helper
 
 import sipnn_tools
+from sipnn_tools.compiler.jit import runtime
 from support.command import refusal, sipnn
 from support.onnx_models import Model
 
@@ -91,3 +92,17 @@ def test_a_stock_pair_is_cut_before_its_first_refused_layer(tmp_path):
     )
     (tmp_path / "s.bin").write_bytes(b"")
     assert advised_cut(tmp_path / "s.param", tmp_path) == ["y"]
+
+
+def test_predict_takes_real_numbers_for_a_float_input_in_rows(tmp_path):
+    m = Model()
+    m.Conv(m.Relu(m.Conv(m.input(1, 2, 6, 5, name="x"), m.weights(4, 2, 3, 3))), m.weights(3, 4, 3, 3))
+    samples, answers = m.weights(20, 2, 6, 5), []
+    for rows in (False, True):
+        made = sipnn_tools.convert(
+            m.save(tmp_path), tmp_path / "m", calibration=samples, keep_float="x", input_rows=rows
+        )
+        with runtime().load(made.paths[0]) as net:
+            assert net.inputs[0].dtype == "float32" and (net.inputs[0].data is None) == rows
+            answers.append(net.predict(samples[0].ravel().tolist()))
+    assert answers[0] == answers[1]

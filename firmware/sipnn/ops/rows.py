@@ -31,7 +31,7 @@ class _Rows:
     def __init__(self, net: "Net") -> None:
         self._net = net
         self._views = net.inputs[0]._rows
-        require(self._views and len(net.inputs) == 1)
+        require(self._views and len(net.inputs) == 1 and net.inputs[0].dtype in ("uint8", "float32"))
 
     def fetch(
         self, op: memoryview, a8: object, a32: object, af: object, w8: object, w32: object, wf: object
