@@ -32,9 +32,9 @@ class Terms(NamedTuple):
 
 
 RATES = {
-    "loaded": Terms(7300, -1450, 1.39, 0.59, 1.26, 0),
-    "from_snapshot": Terms(8100, 4910, 1.49, 0.45, 2.21, 0),
-    "from_text": Terms(29200, -6650, 1.07, 0.45, 2.37, 716),
+    "loaded": Terms(7300, 1500, 1.39, 0.59, 1.26, 0),
+    "from_snapshot": Terms(8100, 5700, 1.49, 0.45, 2.21, 0),
+    "from_text": Terms(29200, -4800, 1.07, 0.45, 2.37, 1050),
 }
 
 # The files that each stage has in the heap, with "*" for the hash that ends a pack's name.
