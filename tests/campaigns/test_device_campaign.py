@@ -115,6 +115,10 @@ def test_only_a_row_fed_input_may_have_a_ring():
     assert outcomes(*cases) == ["refused"] * len(cases)
 
 
+def test_a_frame_needs_a_port_with_a_cameras_format():
+    assert outcomes(with_param("camera 3", (rb"(Input.*) 21=\d+", rb"\1 21=0"))) == ["refused"]
+
+
 def test_only_an_input_may_take_a_sensors_values():
     assert outcomes(with_param("pool 4", (rb"(Noop.*) 21=\d+", rb"\1 21=8"))) == ["refused"]
 

@@ -77,7 +77,9 @@ class _Frames:
     """The scheduler cannot reach a frame, so this calls the kernel."""
 
     def __init__(self, net: "Net") -> None:
-        require(len(net.inputs) == 1 and net.inputs[0]._rows)
+        require(
+            len(net.inputs) == 1 and net.inputs[0]._rows and net.inputs[0].dtype not in ("uint8", "float32")
+        )
         kernel = import_part("kernels.qframe")
         native = hasattr(kernel, "KIND")
         self._net, self._kernel = net, kernel.run
