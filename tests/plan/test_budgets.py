@@ -69,7 +69,7 @@ def test_only_the_layers_at_the_peak_are_fused():
     ]
     (note,) = planned.notes
     assert f"from {plan(lines).arena_size} to {planned.arena_size} bytes, 2 layers are fused" in note
-    assert re.search(r"t4 to t5, \d+ of 32 rows at a time.* estimated .*% more instructions", note)
+    assert re.search(r"t4 to t5, \d+ of 32 rows at a time.* By estimate, .*% more instructions", note)
 
 
 def test_more_room_buys_less_work():

@@ -112,7 +112,8 @@ def test_the_kernel_outlasts_another_load_and_leaves_a_short_heap_alone():
         device.exec("import gc, sipnn\nvalues = [x * 0.0371 - 1 for x in range(96)]")
         device.exec("net, short = sipnn.load('planes.param'), sipnn.load('planes.param')")
         device.exec("short.outputs[0].tolist(); gc.collect()")
-        device.exec("ballast = [bytearray(2032) for _ in range((gc.mem_free() - 12000) // 2048)]")
+        device.exec("ballast = [None] * 1000")  # of small pieces, which fill the holes too
+        device.exec("while gc.mem_free() > 12000: ballast[ballast.index(None)] = bytearray(224)")
         device.exec("wanted = short.predict(values)")
         assert ask(device, "[name for name in __import__('sys').modules if 'parsing' in name]") == []
         device.exec("ballast.clear(); first = net.predict(values); in_rows = sipnn.load('rows.param')")
