@@ -94,3 +94,11 @@ def test_a_listener_is_counted_once_it_has_a_whole_frame_of_sound(tmp_path):
     )
     assert one["cost"] < three["cost"] < 3 * one["cost"]
     assert all(layer["cost"] > 0 for layer in three["layers"])
+
+
+def test_a_float_input_in_rows_is_not_taken_for_a_cameras_frame(tmp_path):
+    m = Model()
+    m.Conv(m.Relu(m.Conv(m.input(1, 2, 6, 5, name="x"), m.weights(4, 2, 3, 3))), m.weights(3, 4, 3, 3))
+    options = {"calibration": m.weights(20, 2, 6, 5), "keep_float": "x", "input_rows": True}
+    made = sipnn_tools.convert(m.save(tmp_path), tmp_path / "m", **options)
+    assert made.inputs[0].dtype == "float32" and bench(made.paths[0])["macs"] == made.macs

@@ -33,8 +33,10 @@ def whole_run(net: "Any", clock: "Any", samples: list[bytes]) -> int:
 
 def _frame_or_rows(tensor: "Any") -> "Any":
     """A camera's frame is quicker to take whole, if the heap has room for it."""
+    if tensor.dtype in ("uint8", "float32"):  # --input-rows
+        return len
     try:
-        return len if tensor.dtype == "uint8" else bytearray(tensor.shape[0] * len(tensor._rows[0]))
+        return bytearray(tensor.shape[0] * len(tensor._rows[0]))
     except MemoryError:
         return len
 
